@@ -1,0 +1,1 @@
+"""What every layer shares: the input error, settings, random streams and safe files."""

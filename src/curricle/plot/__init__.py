@@ -1,0 +1,5 @@
+"""Results in, Figure out. Nothing here computes a result or touches matplotlib's global state."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
