@@ -1,0 +1,19 @@
+"""The fused recurrence: Numba forward and backward passes behind one differentiable function.
+
+Every cell is one matrix product per step followed by a pointwise rule. From the bottom up:
+
+    host       vector width and tile shapes of this CPU
+    lanes      arithmetic on one vector register, emitted as portable LLVM IR
+    cells      each cell's pointwise rule and its derivative
+    tiles      register tiles of the matrix products
+    pointwise  the loop that applies a cell's rule to a step
+    products   packing, products and weight gradients, from tiles
+    passes     the loops over time
+    layout     where every number lives in memory
+    bridge     the passes as XLA custom calls, and their cache on disk
+    fused      the `custom_vjp` that JAX sees
+"""
+
+from curricle.kernels.fused import fused_rollout
+
+__all__ = ["fused_rollout"]

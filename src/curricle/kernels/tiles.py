@@ -1,0 +1,106 @@
+"""Register tiles: the innermost blocks of the matrix products, whose sums never leave registers."""
+
+from typing import Any
+
+from llvmlite import ir
+from numba.core import cgutils
+
+from curricle.kernels import host
+from curricle.kernels.emit import cases, emitter, loop
+from curricle.kernels.host import DOT_COLUMNS, DOT_ROWS, WIDTH
+from curricle.kernels.lanes import FLOAT, INDEX, VECTOR, Lanes, pointer, shuffle
+
+
+class _Sum:
+    """A running sum of products, which LLVM keeps in a register."""
+
+    def __init__(self, builder: Any) -> None:
+        self._builder = builder
+        self._slot = cgutils.alloca_once_value(builder, VECTOR(None))
+
+    def add(self, term: Lanes) -> None:
+        self._builder.store((self.total() + term).value, self._slot)
+
+    def total(self) -> Lanes:
+        return Lanes(self._builder, self._builder.load(self._slot))
+
+
+def _outer_products(
+    builder: Any, rows: int, vectors: int, depth: Any, a: tuple[Any, Any, Any], b: tuple[Any, Any]
+) -> list[list[Lanes]]:
+    """sum_k a[row, k] * b[k, vector]; `a` and `b` are an address followed by those strides."""
+    (a_start, a_row, a_step), (b_start, b_step) = a, b
+    sums = [[_Sum(builder) for _ in range(vectors)] for _ in range(rows)]
+    with loop(builder, depth) as k:
+        a_at, b_at = builder.mul(k, a_step), builder.mul(k, b_step)
+        loaded = [Lanes.load(builder, b_start, b_at, v * WIDTH) for v in range(vectors)]
+        for row, row_sums in enumerate(sums):
+            entry = pointer(builder, a_start, a_at, builder.mul(INDEX(row), a_row), to=FLOAT)
+            scalar = Lanes.broadcast(builder, builder.load(entry))
+            for running, vector in zip(row_sums, loaded, strict=True):
+                running.add(scalar * vector)
+    return [[running.total() for running in row_sums] for row_sums in sums]
+
+
+@emitter
+def tall_tile(builder: Any, rows: Any, vectors: Any, depth: Any, out: Any, a: Any, b: Any) -> None:
+    """out = a' b, for packed `a` (depth, rows) and `b` (depth, vectors)."""
+    for width in cases(builder, vectors, range(1, host.TALL_VECTORS + 1)):
+        for height in cases(builder, rows, range(1, host.TALL_ROWS + 1)):
+            packed, operand = (a, INDEX(1), INDEX(height)), (b, INDEX(width * WIDTH))
+            tile = _outer_products(builder, height, width, depth, packed, operand)
+            for index, total in enumerate(total for row in tile for total in row):
+                total.store(out, index * WIDTH)
+
+
+@emitter
+def flat_tile(builder: Any, rows: Any, vectors: Any, depth: Any, add: Any, *operands: Any) -> None:
+    """out = a b, or out += a b. Each operand is an address followed by its strides."""
+    out, out_row, a, a_row, a_step, b, b_step = operands
+    for height in cases(builder, rows, range(1, host.FLAT_ROWS + 1)):
+        widest = host.LONE_VECTORS if height == 1 else host.FLAT_VECTORS
+        for width in cases(builder, vectors, range(1, widest + 1)):
+            tile = _outer_products(builder, height, width, depth, (a, a_row, a_step), (b, b_step))
+            for adding in cases(builder, add, (0, 1)):
+                for row, totals in enumerate(tile):
+                    for vector, total in enumerate(totals):
+                        at = (out, builder.mul(INDEX(row), out_row), vector * WIDTH)
+                        (total + Lanes.load(builder, *at) if adding else total).store(*at)
+
+
+def _across_lanes(builder: Any, totals: list[Lanes]) -> list[Lanes]:
+    """Add up each vector's lanes. Lane i of result j holds the sum of totals[j * WIDTH + i]."""
+    evens, odds = range(0, 2 * WIDTH, 2), range(1, 2 * WIDTH, 2)
+    for _ in range(WIDTH.bit_length() - 1):
+        padded = totals + totals[-1:] * (len(totals) % 2)
+        totals = [
+            Lanes(builder, shuffle(builder, first.value, second.value, evens))
+            + Lanes(builder, shuffle(builder, first.value, second.value, odds))
+            for first, second in zip(padded[::2], padded[1::2], strict=True)
+        ]
+    return totals
+
+
+@emitter
+def dot_tile(builder: Any, vectors: Any, steps: Any, *operands: Any) -> None:
+    """out[i, j] += sum over steps and lanes of a[step, i, lane] * b[step, j, lane]."""
+    out, out_row, a, a_step, b, b_step = operands
+    sums = [[_Sum(builder) for _ in range(DOT_COLUMNS)] for _ in range(DOT_ROWS)]
+    for width in cases(builder, vectors, range(1, host.TALL_VECTORS + 1)):
+        lanes = width * WIDTH
+        with loop(builder, steps) as step:
+            a_at, b_at = builder.mul(step, a_step), builder.mul(step, b_step)
+            for lane in range(0, lanes, WIDTH):
+                left = [Lanes.load(builder, a, a_at, i * lanes + lane) for i in range(DOT_ROWS)]
+                for j in range(DOT_COLUMNS):
+                    right = Lanes.load(builder, b, b_at, j * lanes + lane)
+                    for row_sums, vector in zip(sums, left, strict=True):
+                        row_sums[j].add(vector * right)
+    totals = _across_lanes(builder, [running.total() for row in sums for running in row])
+    for row in range(DOT_ROWS):
+        index, first = divmod(row * DOT_COLUMNS, WIDTH)
+        source = totals[index].value
+        entries = shuffle(builder, source, source, range(first, first + DOT_COLUMNS))
+        offset = builder.mul(INDEX(row), out_row)
+        target = pointer(builder, out, offset, to=ir.VectorType(FLOAT, DOT_COLUMNS))
+        builder.store(builder.fadd(builder.load(target, align=4), entries), target, align=4)
