@@ -1,0 +1,69 @@
+"""What a cell is, and the weights that its equation uses."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+GATES = {"leaky": 1, "current": 1, "gru": 3, "lstm": 4}
+RATE_CELLS = ("leaky", "current")
+ACTIVATIONS = ("tanh", "relu", "softplus")
+
+
+class Weights(NamedTuple):
+    """Matrices are (to, from). Gates are stacked along the rows, in PyTorch's order.
+
+    Attributes:
+        w_rec: (gates * units, units).
+        w_in: (gates * units, inputs).
+        bias: (gates * units,). A GRU has a fourth block, the bias inside its reset gate's product.
+        w_out: (outputs, units).
+        b_out: (outputs,).
+    """
+
+    w_rec: Any
+    w_in: Any
+    bias: Any
+    w_out: Any
+    b_out: Any
+
+
+@dataclass(frozen=True)
+class Cell:
+    """A built-in cell by its `kind`, or a user's `function(weights, state, inputs) -> state`.
+
+    `activation` and `leak` belong to the leaky and current-based cells alone.
+    """
+
+    kind: str
+    activation: str = "tanh"
+    leak: float = 1.0
+    noise: float = 0.0
+    gates: int = 1
+    # Equal digests mean equal functions, so a copy sent to a worker compiles only once.
+    digest: str | None = None
+    function: Callable[..., Any] | None = field(default=None, compare=False, repr=False)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "gates", GATES.get(self.kind, self.gates))
+
+    @property
+    def built_in(self) -> bool:
+        return self.kind in GATES
+
+    @property
+    def bias_blocks(self) -> int:
+        return self.gates + (self.kind == "gru")
+
+    @property
+    def noise_scale(self) -> float:
+        """The SD per step. In a rate cell, a lone linear unit's is then about `noise` at any leak."""
+        return self.noise * (math.sqrt(2 / self.leak) if self.kind in RATE_CELLS else 1.0)
+
+    def state_size(self, units: int) -> int:
+        """An LSTM's state is its output followed by its memory."""
+        return 2 * units if self.kind == "lstm" else units
+
+    def content(self) -> dict[str, Any]:
+        """The cell as JSON data, from which `Cell(**content)` builds all but its function."""
+        return {name: value for name, value in vars(self).items() if name != "function"}

@@ -1,0 +1,175 @@
+"""A network: a cell, its weights, and what can be asked of it."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cache, partial
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from curricle.base.errors import InputError, suggest
+from curricle.networks.cell import Cell, Weights
+from curricle.networks.channels import assign_columns
+from curricle.tasks import Batch, Scores, Task, score
+
+
+class Head(NamedTuple):
+    """A readout. `serves` is the kind and width of task it was made for; None if imported."""
+
+    w_out: NDArray[Any]
+    b_out: NDArray[Any]
+    serves: str | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Simulation:
+    """A network's run on a batch. Arrays are (sequences, steps, ...); labels (sequences, steps).
+
+    `rates` are what the readout sees: the `states` themselves, except in a current-based cell or
+    an LSTM. `outputs` is None if the network has no head for the task.
+    """
+
+    inputs: NDArray[Any]
+    targets: NDArray[Any]
+    mask: NDArray[Any]
+    outputs: NDArray[Any] | None
+    states: NDArray[Any]
+    rates: NDArray[Any]
+    labels: Mapping[str, NDArray[Any]]
+
+    @property
+    def settled(self) -> NDArray[np.bool_]:
+        """The steps to analyse: no padding, and no first trial where others follow it."""
+        padding = np.logical_and.accumulate(~self.mask.any(axis=-1)[:, ::-1], axis=1)[:, ::-1]
+        trial = self.labels.get("trial", np.zeros(padding.shape))
+        return ~padding & ((trial > 0) | (trial.max(axis=1, keepdims=True) == 0))
+
+
+@dataclass(frozen=True, eq=False)
+class Network:
+    """A cell with its weights (see `Weights`), and a readout for each task that it has met.
+
+    Attributes:
+        head: The name of the readout in use, which `w_out` and `b_out` belong to.
+        channels: The name of each input column.
+        lesioned: Units that were cut out, and stay out in later training.
+    """
+
+    cell: Cell
+    w_rec: NDArray[Any] = field(repr=False)
+    w_in: NDArray[Any] = field(repr=False)
+    bias: NDArray[Any] = field(repr=False)
+    heads: Mapping[str, Head] = field(repr=False)
+    head: str
+    channels: tuple[str, ...]
+    lesioned: tuple[int, ...] = ()
+
+    @property
+    def units(self) -> int:
+        return self.w_rec.shape[1]
+
+    @property
+    def w_out(self) -> NDArray[Any]:
+        return self.heads[self.head].w_out
+
+    @property
+    def b_out(self) -> NDArray[Any]:
+        return self.heads[self.head].b_out
+
+    def weights(self, columns: Sequence[int] | slice = slice(None)) -> Weights:
+        """The weights with the head in use, and with some or all of the input columns."""
+        return Weights(self.w_rec, self.w_in[:, columns], self.bias, self.w_out, self.b_out)
+
+    def with_weights(self, **arrays: ArrayLike) -> "Network":
+        """A copy with some of `w_rec`, `w_in`, `bias`, `w_out` and `b_out` replaced."""
+        weights = self.weights()._asdict()
+        for name, array in arrays.items():
+            if name not in weights:
+                raise InputError(f"a network has no {name!r}; {suggest(name, weights)}")
+            if np.shape(array) != weights[name].shape:
+                raise InputError(f"{name} has shape {np.shape(array)}, not {weights[name].shape}")
+            weights[name] = np.asarray(array, weights[name].dtype)
+        head = Head(weights.pop("w_out"), weights.pop("b_out"), self.heads[self.head].serves)
+        return replace(self, **weights, heads={**self.heads, self.head: head})
+
+    def with_head(self, name: str) -> "Network":
+        """The same network, read out through another of its heads."""
+        if name not in self.heads:
+            raise InputError(f"the network has no head {name!r}; {suggest(name, self.heads)}")
+        return replace(self, head=name)
+
+    def head_for(self, task: Task) -> str | None:
+        """The name of the head that answers a task, if there is one."""
+        if task.head in self.heads:
+            return task.head
+        for name in (self.head, task.readout_kind, *self.heads):
+            if head := self.heads.get(name):
+                imported = head.serves is None and len(head.w_out) == task.output_width
+                if imported or head.serves == task.readout_kind:
+                    return name
+        return None
+
+    @property
+    def update(self) -> Callable[[Any, Any], Any]:
+        """The JAX function (state, inputs) -> next state, without noise."""
+        from jax.tree_util import Partial
+
+        return Partial(_bound(self.cell), self.weights())
+
+    def step(self, inputs: ArrayLike | None = None) -> Callable[[Any], Any]:
+        """The JAX function state -> next state under constant inputs; by default, none."""
+        from jax.tree_util import Partial
+
+        held = np.zeros(len(self.channels)) if inputs is None else np.asarray(inputs, float)
+        if held.shape != (len(self.channels),):
+            raise InputError(f"inputs has shape {held.shape}; give one value for {self.channels}")
+        return Partial(_bound(self.cell), self.weights(), inputs=held)
+
+    def simulate(
+        self, task: Task, *, sequences: int = 64, steps: int = 200, seed: int = 0
+    ) -> Simulation:
+        """Run sequences of a task that were used neither to train nor to stop training."""
+        from curricle.networks.rollout import everything_of
+
+        batch = task.held_out("analysis", sequences=sequences, steps=steps, seed=seed)
+        head = self.head_for(task)
+        weights = self.with_head(head or self.head)._weights_for(task)
+        run = everything_of(self.cell, weights, batch.inputs, np.uint32(seed))
+        outputs, rates, states = map(np.asarray, run)
+        given = (batch.inputs, batch.targets, np.asarray(batch.mask))
+        return Simulation(*given, None if head is None else outputs, states, rates, batch.labels)
+
+    def evaluate(
+        self, task: Task, *, sequences: int = 64, steps: int = 200, seed: int = 0
+    ) -> Scores:
+        """The loss and accuracy on the sequences that `simulate` runs."""
+        batch = task.held_out("analysis", sequences=sequences, steps=steps, seed=seed)
+        return self.score(task, batch, seed=seed)
+
+    def score(self, task: Task, batch: Batch, *, seed: int = 0) -> Scores:
+        """The loss and accuracy on a full batch of a task; `seed` draws the recurrent noise."""
+        from curricle.networks.rollout import outputs_of
+
+        if (head := self.head_for(task)) is None:
+            raise InputError(
+                f"the network has no head for {task.readout_kind}, only {list(self.heads)}; "
+                "train it on that kind of task first"
+            )
+        weights = self.with_head(head)._weights_for(task)
+        outputs = outputs_of(self.cell, weights, batch.inputs, np.uint32(seed))
+        return score(task, batch, np.asarray(outputs))
+
+    def _weights_for(self, task: Task) -> Weights:
+        channels, columns = assign_columns(self.channels, task.channels)
+        if missing := channels[len(self.channels) :]:
+            raise InputError(f"the task needs inputs {missing}; the network has {self.channels}")
+        return Weights(*(np.asarray(array, np.float32) for array in self.weights(columns)))
+
+
+@cache
+def _bound(cell: Cell) -> Callable[..., Any]:
+    """One function object for each cell, so that JAX compiles an analysis once for all networks."""
+    from curricle.networks.equations import advance
+
+    return partial(advance, cell)

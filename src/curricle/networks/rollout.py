@@ -1,0 +1,90 @@
+"""Weights and inputs to outputs, in two forms: a scan over the cell, and the fused kernel."""
+
+from functools import partial
+from typing import NamedTuple
+
+import jax
+import jax.numpy as jnp
+from jax import Array
+
+from curricle.networks import equations
+from curricle.networks.cell import Cell, Weights
+
+
+class Rollout(NamedTuple):
+    """Each is (sequences, steps, ...), or None if it was not asked for."""
+
+    outputs: Array
+    rates: Array | None = None
+    states: Array | None = None
+
+
+def draw_noise(cell: Cell, seed: Array, shape: tuple[int, ...]) -> Array | None:
+    """The recurrent noise that a 32-bit seed stands for."""
+    if not cell.noise:
+        return None
+    return cell.noise_scale * jax.random.normal(jax.random.key(seed), shape, jnp.float32)
+
+
+def scan_rollout(cell: Cell, weights: Weights, inputs: Array, noise: Array | None) -> Rollout:
+    """Serves any cell, device and precision. Every sequence starts from a state of zero."""
+    advance = jax.vmap(partial(equations.advance, cell, weights))
+
+    def step(states: Array, given: tuple[Array, ...]) -> tuple[Array, Array]:
+        states = advance(states, *given)
+        return states, states
+
+    start = jnp.zeros((len(inputs), cell.state_size(weights.w_rec.shape[1])), weights.w_rec.dtype)
+    by_step = tuple(array.swapaxes(0, 1) for array in (inputs, noise) if array is not None)
+    states = jax.lax.scan(step, start, by_step)[1]
+    rates = equations.rates(cell, states)
+    outputs = rates @ weights.w_out.T + weights.b_out
+    return Rollout(*(array.swapaxes(0, 1) for array in (outputs, rates, states)))
+
+
+def kernel_rollout(
+    cell: Cell, weights: Weights, inputs: Array, noise: Array | None, with_rates: bool = False
+) -> Rollout:
+    """Serves the built-in cells on a CPU, in float32."""
+    from curricle.kernels import fused_rollout  # Numba is slow to import, and a scan needs none
+
+    units = weights.w_rec.shape[1]
+    w_in = weights.w_in.reshape(cell.gates, units, -1)
+    bias = weights.bias.reshape(-1, units, 1)
+    if cell.kind == "gru":  # the candidate's recurrent and input drives are gates of their own
+        w_in = jnp.concatenate([w_in[:2], jnp.zeros_like(w_in[:1]), w_in[2:]])
+        bias = jnp.concatenate([bias[:2], bias[3:], bias[2:3]])
+    outputs, rates = fused_rollout(
+        (cell.kind, cell.activation),
+        w_rec=weights.w_rec.reshape(cell.gates, units, units),
+        w_in=jnp.concatenate([w_in, bias], axis=-1),
+        w_out=weights.w_out,
+        inputs=inputs,
+        leak=cell.leak,
+        resting_rate=equations.rates(cell, jnp.zeros(2, jnp.float32))[0],
+        noise=noise,
+        with_rates=with_rates,
+    )
+    return Rollout(outputs + weights.b_out, rates)
+
+
+def rollout(
+    cell: Cell, weights: Weights, inputs: Array, noise_seed: Array, *, with_rates: bool = False
+) -> Rollout:
+    """Run (sequences, steps, inputs) through the fastest form that serves the cell and device."""
+    noise = draw_noise(cell, noise_seed, (*inputs.shape[:2], weights.w_rec.shape[1]))
+    if cell.built_in and jax.default_backend() == "cpu":
+        return kernel_rollout(cell, weights, inputs, noise, with_rates)
+    with jax.default_matmul_precision("highest"):
+        return scan_rollout(cell, weights, inputs, noise)
+
+
+@partial(jax.jit, static_argnums=0)
+def outputs_of(cell: Cell, weights: Weights, inputs: Array, noise_seed: Array) -> Array:
+    return rollout(cell, weights, inputs, noise_seed).outputs
+
+
+@partial(jax.jit, static_argnums=0)
+def everything_of(cell: Cell, weights: Weights, inputs: Array, noise_seed: Array) -> Rollout:
+    noise = draw_noise(cell, noise_seed, (*inputs.shape[:2], weights.w_rec.shape[1]))
+    return scan_rollout(cell, weights, inputs, noise)
