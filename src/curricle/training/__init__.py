@@ -1,0 +1,6 @@
+"""One training loop: its settings, its batches, its update and its stop rule."""
+
+from curricle.training.settings import Criterion, Selection, Training
+from curricle.training.stage import Stage
+
+__all__ = ["Criterion", "Selection", "Stage", "Training"]
