@@ -1,6 +1,5 @@
 """Checks on the arrays that analyses take, and the second moments of checked samples."""
 
-import math
 from functools import cached_property
 from numbers import Integral
 from typing import Any
@@ -14,6 +13,7 @@ Floats = NDArray[np.float64]
 
 # A share of the variance this small is rounding, even in states that were stored as float32.
 NEGLIGIBLE = 1e-11
+_PROBE = 16  # rows that gauge the spread of the samples against their mean
 
 
 def real(name: str, values: ArrayLike, *axes: str) -> NDArray[Any]:
@@ -43,10 +43,10 @@ def finite(name: str, values: ArrayLike, *axes: str) -> NDArray[Any]:
 
 
 def refuse_constant(name: str, samples: NDArray[Any]) -> None:
-    """Raise if all rows of `samples` are equal to rounding."""
-    rounding = 4 * np.finfo(samples.dtype).eps * abs(samples[0])
-    # The second row nearly always settles it.
-    if not any((abs(rows - samples[0]) > rounding).any() for rows in (samples[1:2], samples)):
+    """Raise if all rows of the matrix `samples` are equal to rounding."""
+    if abs(samples.item(0) - samples.item(-1, 0)) > 0.01 * abs(samples.item(0)):
+        return  # two numbers nearly always settle it
+    if (abs(samples - samples[0]) <= 4 * np.finfo(samples.dtype).eps * abs(samples[0])).all():
         raise InputError(f"{name} is constant, so there is nothing to measure; pass data that vary")
 
 
@@ -77,19 +77,25 @@ class Centred:
         self.name = name
         self.samples, self.units = array.shape
         self.data = np.ascontiguousarray(array, dtype=np.float64)
-        power = float(np.vdot(self.data, self.data))
-        if not math.isfinite(power):
+        weights = np.full(self.samples, 1 / self.samples)
+        with np.errstate(all="ignore"):
+            self.mean = self.offset = weights @ self.data
+            probe = self.data[:: 1 + self.samples // _PROBE] - self.mean
+        spread, shift = np.vdot(probe, probe) / len(probe), np.vdot(self.mean, self.mean)
+        if not spread + shift < 1e250:
             finite(name, array, "samples", "units")
             raise InputError(f"{name} is too large to square; check whether the model diverged")
-        refuse_constant(name, array)
-        weights = np.full(self.samples, 1 / self.samples)
-        self.mean = self.offset = weights @ self.data
-        if self.samples * (self.mean @ self.mean) > 0.99 * power:
+        if shift >= 100 * spread or spread < 1e-250:
+            refuse_constant(name, array)
             self.data = self.data - self.mean
-            self.offset, power = weights @ self.data, float(np.vdot(self.data, self.data))
-        self.total = power - self.samples * float(self.offset @ self.offset)  # |X|^2
-        if self.total < 1e-280:
-            raise InputError(f"{name} varies too little to square; scale it up")
+            self.offset = weights @ self.data
+            if self.total < 1e-250:
+                raise InputError(f"{name} varies too little to square; scale it up")
+
+    @cached_property
+    def total(self) -> float:
+        """|X|^2, the squared Frobenius norm."""
+        return float(np.vdot(self.data, self.data) - self.samples * (self.offset @ self.offset))
 
     @property
     def is_wide(self) -> bool:
@@ -102,15 +108,15 @@ class Centred:
 
     def project(self, axes: Floats) -> Floats:
         """X axes', for `axes` (k, units)."""
-        return self.data @ axes.T - axes @ self.offset
+        return (axes @ self.data.T - (axes @ self.offset)[:, None]).T
 
     def cross(self, other: "Centred") -> Floats:
         """X'Y / (|X| |Y|), of shape (units, other's units)."""
         self.check_paired(other)
-        product = self.data.T @ other.data
-        product -= self.samples * self.offset[:, None] * other.offset
-        product *= self.total**-0.5 * other.total**-0.5
-        return product
+        return self._product(other) * (self.total**-0.5 * other.total**-0.5)
+
+    def _product(self, other: "Centred") -> Floats:
+        return self.data.T @ other.data - self.samples * self.offset[:, None] * other.offset
 
     def check_paired(self, other: "Centred") -> None:
         if self.samples != other.samples:
@@ -122,7 +128,9 @@ class Centred:
     @cached_property
     def scatter(self) -> Floats:
         """X'X / |X|^2."""
-        return self.cross(self)
+        product = self._product(self)
+        self.total = float(product.trace())  # saves a pass over the samples
+        return product / self.total
 
     @cached_property
     def gram(self) -> Floats:

@@ -16,7 +16,7 @@ def per_sample(name: str, values: ArrayLike, samples: int) -> Floats:
     if np.shape(values)[1:] == (1,):
         values = np.ravel(values)
     values = arrays.finite(name, values, "samples")
-    arrays.refuse_constant(name, values)
+    arrays.refuse_constant(name, values[:, None])
     if len(values) != samples:
         raise InputError(f"{name} has {len(values)} values for {samples} states; pass one for each")
     return values.astype(np.float64)

@@ -45,17 +45,18 @@ def fit(name: str, states: ArrayLike, *, modes: int = 10, delays: int = 1) -> Ei
             f"{name} has {pairs} pairs of successive states, too few for {fitted} modes; "
             "pass more or longer trials, or fewer modes or delays"
         )
-    windows = np.lib.stride_tricks.sliding_window_view(states, delays, axis=1)
-    past = Centred(f"{name} before its last step", windows[:, :-1].reshape(pairs, -1))
+    windows = np.concatenate([states[:, d : d - delays] for d in range(delays)], axis=-1)
+    past = Centred(f"{name} before its last step", windows.reshape(pairs, -1))
     kept = min(modes, past.rank)
     shares, axes = (part[:kept] for part in past.spectrum)
     now = past.project(axes).reshape(trials, -1, kept)
-    last = (windows[:, -1].reshape(trials, 1, -1) - past.mean) @ axes.T
+    last = (states[:, -delays:].reshape(trials, 1, -1) - past.mean) @ axes.T
     following = np.concatenate([now[:, 1:], last], axis=1)
     # The past is centred and uncorrelated in these axes, so the normal equations are diagonal.
     operator = following.reshape(pairs, kept).T @ now.reshape(pairs, kept) / (shares * past.total)
-    values = np.linalg.eigvals(operator).astype(np.complex128)
-    return np.pad(values[np.argsort(-abs(values), kind="stable")], (0, modes - kept))
+    values = np.zeros(modes, np.complex128)
+    values[:kept] = np.linalg.eigvals(operator)
+    return values[np.argsort(-abs(values), kind="stable")]
 
 
 def between(a: Eigenvalues, b: Eigenvalues) -> float:

@@ -54,7 +54,12 @@ def svcca_similarity(x: States, y: States, *, variance: float = 0.99) -> float:
     if not 0 < variance <= 1:
         raise InputError(f"variance is {variance}; pass a share above 0 and at most 1")
     a, b = represent("x", x).narrow, represent("y", y).narrow
-    whitened = _whitener(a, variance) @ a.cross(b) @ _whitener(b, variance).T
+    a.check_paired(b)
+    left, right = _whitener(a, variance), _whitener(b, variance)
+    if len(left) * a.units + len(right) * b.units < a.units * b.units:  # the cheaper order
+        whitened = a.project(left).T @ b.project(right) * (a.total**-0.5 * b.total**-0.5)
+    else:
+        whitened = left @ a.cross(b) @ right.T
     return min(1.0, float(np.linalg.svd(whitened, compute_uv=False).mean()))
 
 
