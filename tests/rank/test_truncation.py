@@ -3,7 +3,7 @@ import pytest
 from scipy.linalg import svdvals
 from sklearn.decomposition import TruncatedSVD
 
-from curricle import rank
+from curricle import plot, rank
 from curricle.base.errors import InputError
 
 SHAPES = {
@@ -122,3 +122,10 @@ def test_bad_input_is_refused():
             rank.minimum_rank(*arguments, **options)
     with pytest.raises(InputError, match="at least 0"):
         rank.truncate(before, after, rank=-1)
+
+
+def test_the_plot_shows_the_curve_and_each_rules_rank():
+    ax = plot.rank_curve(rank.rank_curve(*scripted([9, np.nan, 1, 1])[0])).axes[0]
+    assert ax.lines[0].get_ydata().tolist() == [9, np.inf, 1, 1]
+    labels = [text.get_text() for text in ax.get_legend().get_texts()]
+    assert labels == ["solved: rank 2", "5% of rank 0: no rank"]

@@ -1,1 +1,11 @@
+from .geometry import birdcage as birdcage
+from .geometry import explained_variance as explained_variance
+from .geometry import joint_states as joint_states
+from .geometry import phase as phase
+from .geometry import states as states
+from .rank import rank_curve as rank_curve
+from .similarity import measure_by_group as measure_by_group
+from .similarity import operator_eigenvalues as operator_eigenvalues
+from .similarity import pairwise as pairwise
+from .similarity import trajectory_distances as trajectory_distances
 from .style import save as save
