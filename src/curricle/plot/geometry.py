@@ -27,7 +27,8 @@ from curricle.plot.style import (
 )
 
 Colours = Literal["sequential", "diverging", "cyclic"]
-_DOTS = {"s": 4, "linewidths": 0, "rasterized": True}
+# A faint rim keeps the palest colours of a scale visible.
+_DOTS = {"s": 7, "linewidths": 0.15, "edgecolors": "#00000066", "rasterized": True}
 
 
 @styled
