@@ -79,7 +79,7 @@ class Landscape:
         """
         floor = max(least_damping, 1e-15 * self.rate**2)
         damping = max(floor, 1e-3 * self.rate**2)
-        while not self.is_fixed(state, velocity):
+        while np.isfinite(velocity).all() and not self.is_fixed(state, velocity):
             slope = self.slope(state)
             normal, gradient, cost = slope.T @ slope, slope.T @ velocity, velocity @ velocity
             for _ in range(16):

@@ -2,7 +2,6 @@
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.spatial.distance import cdist
 
 from curricle.base.arrays import Floats
 from curricle.base.errors import InputError
@@ -30,47 +29,25 @@ def fixed_points(
             raise InputError(f"{name} is {value!r}; pass a number between 0 and 1")
     system = System.of(step, starts[0])
     landscape = Landscape.around(system, starts, slow, tolerance)
-    search = Search(landscape, starts.shape[1])
-    search.run(starts)
-    _search_between(search, budget=max(64, len(starts)))
-
-    roots = search.roots
-    minima = _distinct(search.minima, 0.05 * landscape.scale)
-    points = [Point(root.state, root.speed, system) for root in roots]
-    points += [Point(state, speed, system) for speed, state in minima]
+    search = Search(landscape, starts)
+    roots, minima = search.roots, _distinct(search.minima, 0.05 * landscape.scale)
+    fixed = [Point(*root, system) for root in zip(roots.states, roots.speeds, strict=True)]
+    slowest = [Point(state, speed, system) for speed, state in minima]
+    points = fixed + slowest
     found = np.reshape([point.state for point in points], (-1, starts.shape[1]))
     manifolds = slow_manifolds(landscape, starts, found)
-    hidden = set()
+    # A manifold stands for its slow points, and one of its non-isolated roots for the others.
+    merged: set[Point] = set()
     for _, rows in manifolds:
-        hidden.update(rows[rows >= len(roots)])
-        hidden.update([row for row in rows if row < len(roots) and not roots[row].index][1:])
-    indices = [root.index for root in roots]
+        merged.update(points[row] for row in rows if row >= len(fixed))
+        continuum = [points[row] for row in rows if row < len(fixed) and not roots.indices[row]]
+        merged.update(continuum[1:])
     return FixedPoints(
-        points=tuple(points[row] for row in range(len(roots)) if row not in hidden),
-        slow=tuple(points[row] for row in range(len(roots), len(points)) if row not in hidden),
+        points=tuple(point for point in fixed if point not in merged),
+        slow=tuple(point for point in slowest if point not in merged),
         manifolds=tuple(manifold for manifold, _ in manifolds),
-        index_sum=sum(indices) if all(indices) else None,
+        index_sum=sum(roots.indices) if all(roots.indices) else None,
     )
-
-
-def _search_between(search: Search, budget: int) -> None:
-    """Start again between neighbouring roots of equal index, where the other index is due.
-
-    A network's own states keep near its attractors, and seldom lead to the saddles between them.
-    """
-    tried: set[tuple[int, int]] = set()
-    while len(tried) < budget and len(search.roots) > 1:
-        states = np.array([root.state for root in search.roots])
-        indices = np.array([root.index for root in search.roots])
-        pairs = set()
-        for row in np.flatnonzero(indices):
-            peers = np.flatnonzero(indices == indices[row])
-            nearest = peers[cdist(states[[row]], states[peers])[0].argsort()[1:4]]
-            pairs.update((min(row, peer), max(row, peer)) for peer in nearest)
-        if not (fresh := sorted(pairs - tried)[: budget - len(tried)]):
-            return
-        tried.update(fresh)
-        search.run(states[np.array(fresh)].mean(axis=1))
 
 
 def _distinct(minima: list[tuple[float, Floats]], apart: float) -> list[tuple[float, Floats]]:

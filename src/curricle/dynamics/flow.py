@@ -34,9 +34,7 @@ class Plane:
 
     def project(self, states: ArrayLike) -> Floats:
         """States (..., units) as coordinates (..., 2)."""
-        if np.shape(states)[-1:] != self.origin.shape:
-            raise InputError(f"states has shape {np.shape(states)}; pass {len(self.origin)} units")
-        return (np.asarray(states) - self.origin) @ self.axes.T
+        return (arrays.with_units("states", states, len(self.origin)) - self.origin) @ self.axes.T
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,10 +77,10 @@ def flow_field(
     The plane is that of their top two principal components, or of `axes` (2, units), which are
     orthonormalised in order.
     """
-    states = arrays.varying("states", states, "samples", "units").astype(np.float64)
-    origin = states.mean(axis=0)
+    centred = arrays.Centred("states", states)
+    origin = centred.mean
     if axes is None:
-        axes = arrays.principal_axes(arrays.scatter(states, origin))[1][:2]
+        axes = centred.spectrum[1][:2]
     axes = doubles("axes", axes, "2", "units")
     if len(axes) != 2 or len(_span("axes", axes, len(origin))) != 2:
         raise InputError("a plane needs two independent axes, in a state of two or more units")
@@ -100,14 +98,13 @@ def flow_field(
 
 def widest_axis(states: ArrayLike, *, outside: ArrayLike) -> Floats:
     """The unit axis of most variance in `states` (samples, units) orthogonal to `outside`'s rows."""
-    states = arrays.varying("states", states, "samples", "units")
-    basis = _span("outside", outside, states.shape[1])
-    scatter = arrays.scatter(states, states.mean(axis=0, dtype=np.float64))
-    rest = np.eye(len(scatter)) - basis.T @ basis
-    variance, axes = arrays.principal_axes(rest @ scatter @ rest)
-    if variance[0] <= arrays.NEGLIGIBLE * np.trace(scatter):
+    centred = arrays.Centred("states", states)
+    basis = _span("outside", outside, centred.units)
+    rest = np.eye(centred.units) - basis.T @ basis
+    shares, axes = np.linalg.eigh(rest @ centred.scatter @ rest)
+    if shares[-1] <= arrays.NEGLIGIBLE:
         raise InputError("the states vary only within the span of outside; choose an axis by hand")
-    return axes[0] * np.sign(axes[0, abs(axes[0]).argmax()])
+    return axes[:, -1] * np.sign(axes[abs(axes[:, -1]).argmax(), -1])
 
 
 def _span(name: str, rows: ArrayLike, units: int) -> Floats:

@@ -35,7 +35,7 @@ def lyapunov_spectrum(
         raise InputError(f"top is {top}, but there are {len(start)} exponents; ask for no more")
     system = System.of(step, start, inputs)
     block = CHUNK * system.stride
-    skipped = -(-arrays.count("discard", discard) // block) if discard else 0
+    skipped = -(-arrays.count("discard", discard, least=0) // block)
     kept = -(-arrays.count("steps", steps) // block)
     total = np.zeros(top)
     for state, growth in islice(log_growth(system, start, top), skipped, skipped + kept):

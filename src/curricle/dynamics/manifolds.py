@@ -1,8 +1,9 @@
 """Slow manifolds: where states come to rest once only their fast directions have relaxed."""
 
-from itertools import islice
+from itertools import chain, islice
 
 import numpy as np
+from scipy.linalg import lapack
 from scipy.sparse import csgraph, csr_array
 from scipy.spatial.distance import cdist
 
@@ -19,9 +20,9 @@ def slow_manifolds(
     landscape: Landscape, starts: Floats, found: Floats
 ) -> list[tuple[Manifold, np.ndarray]]:
     """Each manifold that the starts reach, with the rows of `found` points that lie on it."""
-    flat = np.flatnonzero([_is_flat(landscape, state) for state in found])
-    probes = starts[spread_out(starts, _PROBES)]
-    if not len(flat) and all(_settle(landscape, state) is None for state in probes):
+    flat = np.flatnonzero([_slow_direction(landscape, state) is not None for state in found])
+    probes = (_settle(landscape, state) for state in starts[spread_out(starts, _PROBES)])
+    if not any(_extends(landscape, seed) for seed in chain(found[flat], probes)):
         return []
     settled = [_settle(landscape, state) for state in starts[spread_out(starts, _SAMPLES)]]
     states = np.array([*found[flat], *(state for state in settled if state is not None)])
@@ -39,8 +40,29 @@ def slow_manifolds(
     return manifolds
 
 
-def _is_flat(landscape: Landscape, state: Floats) -> bool:
-    return landscape.is_flat(landscape.slope(state), landscape.slow_rate)
+def _slow_direction(landscape: Landscape, state: Floats) -> Floats | None:
+    """The direction of the eigenvalue nearest 1, if that is slow, by inverse iteration.
+
+    A small singular value of J - I would not do: networks are far from normal.
+    """
+    slope = landscape.slope(state)
+    slope.flat[:: len(state) + 1] -= 1e-6 * landscape.slow_rate  # it may be exactly singular
+    factor, pivots, _ = lapack.dgetrf(slope)
+    direction, growth = np.cos(np.arange(len(state))), []
+    for _ in range(10):
+        direction = lapack.dgetrs(factor, pivots, direction)[0]
+        growth.append(length(direction))
+        direction /= growth[-1]
+    return direction if np.log(growth[4:]).mean() > -np.log(landscape.slow_rate) else None
+
+
+def _extends(landscape: Landscape, seed: Floats | None) -> bool:
+    """Whether the slow set goes on from `seed`, as it does not from a mere inflection."""
+    if seed is None or (direction := _slow_direction(landscape, seed)) is None:
+        return False
+    reach = _LEAST_EXTENT * landscape.scale / 2
+    ends = [_settle(landscape, seed + side * reach * direction) for side in (1, -1, 2, -2)]
+    return sum(end is not None and length(end - seed) > reach / 2 for end in ends) >= 2
 
 
 def _settle(landscape: Landscape, state: Floats) -> Floats | None:
@@ -51,7 +73,8 @@ def _settle(landscape: Landscape, state: Floats) -> Floats | None:
         moved, state, velocity = length(after - state), after, slower
         if moved < 0.02 * landscape.scale:
             break
-    return state if length(velocity) < landscape.slow_speed and _is_flat(landscape, state) else None
+    is_slow = length(velocity) < landscape.slow_speed
+    return state if is_slow and _slow_direction(landscape, state) is not None else None
 
 
 def _links(landscape: Landscape, samples: Floats) -> np.ndarray:

@@ -1,119 +1,105 @@
 """Many descents for the price of a few: starts share factorisations, and merge as they meet."""
 
-from dataclasses import dataclass
-from itertools import chain, islice
+from collections.abc import Iterator
+from itertools import chain, islice, pairwise
 
 import numpy as np
 
 from curricle.base.arrays import Floats
-from curricle.dynamics.descent import Landscape, length
+from curricle.dynamics.descent import Landscape, length, spread_out
+from curricle.dynamics.roots import Roots
 
 _MAX_ITERATIONS = 200
-_TRAIL = 2048  # the latest states of earlier descents that are remembered
-_INVERSE_BYTES = 2**28
-
-
-@dataclass(frozen=True, eq=False)
-class Root:
-    state: Floats
-    speed: float
-    index: int  # sign det(I - J), or 0 if that is singular
-    inverse: Floats | None  # of J - I, while there is room for it
-
-    def explains(self, states: Floats, moves: Floats) -> np.ndarray:
-        """Whether Newton moves made with this root's Jacobian all but reach it.
-
-        Near any other root the move is almost nil, so no other root is mistaken for this one.
-        """
-        return length(states + moves - self.state) <= 0.2 * length(states - self.state)
+_SCOUTS = 32
+_BATCH = 512
+_PROBES = (-2.0, -1.0, -0.5, 0.5, 1.0, 2.0)  # in units of the starts' spread
+_TRAIL = 1024  # the latest states of earlier descents that are remembered
 
 
 class Search:
-    """The roots and the minima of the speed reached from the starts so far."""
+    """The roots, and the slow minima of the speed, that a set of starts leads to."""
 
-    def __init__(self, landscape: Landscape, units: int) -> None:
-        self.landscape = landscape
-        self.roots: list[Root] = []
+    def __init__(self, landscape: Landscape, starts: Floats) -> None:
+        self._landscape = landscape
+        self.roots = Roots(landscape, starts.shape[1])
         self.minima: list[tuple[float, Floats]] = []
-        self._places = np.empty((0, units))  # the roots' states
-        self._trail = np.zeros((2, _TRAIL, units))  # states and velocities
-        self._offsets = np.full(_TRAIL, np.inf)  # |state|^2 - reach^2
+        self._trail = np.zeros((2, _TRAIL, starts.shape[1]))  # states and velocities
+        self._offsets = np.zeros(_TRAIL)  # |state|^2 - reach^2
         self._laid = 0
+        self._pairs: set[tuple[int, int]] = set()
+        self._probed = 0
+        self._budget = max(256, len(starts))  # for starts of the search's own
+        # Far-flung starts go first and alone, so that the crowd finds most roots factorised.
+        scouts = spread_out(starts, _SCOUTS)
+        for state, velocity in zip(
+            starts[scouts], landscape.system.velocity(starts[scouts]), strict=True
+        ):
+            self._follow(state, velocity)
+        self._explore()
+        crowd = np.delete(starts, scouts, axis=0)
+        for first in range(0, len(crowd), _BATCH):
+            self._run(crowd[first : first + _BATCH])
+        self._explore()
 
-    def run(self, starts: Floats) -> None:
-        """Descend from every start that no known root accounts for."""
-        states, velocities = starts.copy(), self.landscape.system.velocity(starts)
-        pending = np.isfinite(velocities).all(axis=1)
-        nearest = np.full(len(states), np.inf)
-        swept = 0
+    def _run(self, states: Floats) -> None:
+        velocities = self._landscape.system.velocity(states)
+        pending = np.ones(len(states), dtype=bool)
+        shared = 0
         for start in range(len(states)):
-            for root in self.roots[swept:]:
-                distance = length(states - root.state)
-                rows = np.flatnonzero(pending & (distance < nearest))
-                nearest[rows] = distance[rows]
-                pending[self._gather(root, states, velocities, rows)] = False
-            swept = len(self.roots)
+            if pending[start] and self.roots.shared > 1.5 * shared:
+                shared = self.roots.shared
+                pending[self.roots.gather(states, velocities, np.flatnonzero(pending))] = False
             if pending[start]:
                 pending[start] = False
                 self._follow(states[start], velocities[start])
 
-    def _gather(
-        self, root: Root, states: Floats, velocities: Floats, rows: np.ndarray
-    ) -> np.ndarray:
-        """The rows that Newton's method, with the root's Jacobian for all, brings to the root."""
-        arrived = [rows[:0]]
-        here, velocity = states[rows], velocities[rows]
-        while root.inverse is not None and len(rows):
-            moves = -velocity @ root.inverse.T
-            done = root.explains(here, moves)
-            arrived.append(rows[done])
-            closer = length(here + moves - root.state) < 0.8 * length(here - root.state)
-            going = closer & ~done
-            rows, here = rows[going], (here + moves)[going]
-            velocity = self.landscape.system.velocity(here) if len(rows) else here
-        return np.concatenate(arrived)
+    def _explore(self) -> None:
+        """Start again where the roots found suggest others, for as long as the budget lasts.
+
+        A network's own states keep near its attractors, and seldom lead to the saddles.
+        """
+        while fresh := list(islice(chain(self._between(), self._beyond()), self._budget)):
+            self._budget -= len(fresh)
+            self._run(np.array(fresh))
+
+    def _between(self) -> Iterator[Floats]:
+        """Midway between neighbouring roots of equal index, where the other index is due."""
+        states, indices = self.roots.states, np.array(self.roots.indices)
+        for row in np.flatnonzero(indices):
+            peers = np.flatnonzero(indices == indices[row])
+            for peer in peers[length(states[peers] - states[row]).argsort()[1:4]]:
+                if (pair := (min(row, peer), max(row, peer))) not in self._pairs:
+                    self._pairs.add(pair)
+                    yield (states[row] + states[peer]) / 2
+
+    def _beyond(self) -> Iterator[Floats]:
+        """Along each root's softest direction, where a bifurcation would have left its partners."""
+        while self._probed < self.roots.shared:
+            root, direction = self.roots.softest_direction(self._probed)
+            self._probed += 1
+            yield from root + np.outer(_PROBES, self._landscape.scale * direction)
 
     def _follow(self, state: Floats, velocity: Floats) -> None:
-        path: list[tuple[Floats, Floats]] = []
-        descent = islice(self.landscape.descend(state, velocity), _MAX_ITERATIONS)
-        for visit in chain([(state, velocity)], descent):
-            path.append(visit)
-            if self._is_known(*visit):
+        landscape, path = self._landscape, []
+        descent = islice(landscape.descend(state, velocity), _MAX_ITERATIONS)
+        for here, flow in chain([(state, velocity)], descent):
+            path.append((here, flow))
+            if self._meets_trail(here, flow) or self.roots.explain(here[None], flow[None])[0]:
                 break
         else:
-            self._record(*path[-1], settled=len(path) <= _MAX_ITERATIONS)
-        for (here, velocity), (after, _) in zip(path, path[1:], strict=False):
-            reach = min(0.5 * length(after - here), 0.1 * self.landscape.scale)
+            speed = float(length(flow))
+            if landscape.is_fixed(here, flow):
+                self.roots.add(here, speed)
+            elif speed < landscape.slow_speed and len(path) <= _MAX_ITERATIONS:
+                self.minima.append((speed, here))
+        for (here, flow), (after, _) in pairwise(path):
+            reach = min(0.5 * length(after - here), 0.1 * landscape.scale)
             slot = self._laid % _TRAIL
-            self._trail[:, slot], self._offsets[slot] = (here, velocity), here @ here - reach**2
+            self._trail[:, slot], self._offsets[slot] = (here, flow), here @ here - reach**2
             self._laid += 1
 
-    def _is_known(self, state: Floats, velocity: Floats) -> bool:
-        """Whether a descent has met an earlier one, or is as good as at a known root."""
-        if self.roots:
-            root = self.roots[length(self._places - state).argmin()]
-            if root.inverse is not None and root.explains(state, -root.inverse @ velocity):
-                return True
+    def _meets_trail(self, state: Floats, velocity: Floats) -> bool:
+        """Whether an earlier descent passed within half a stride, at much the same velocity."""
         states, velocities = self._trail[:, : self._laid]
         near = self._offsets[: self._laid] - 2 * (states @ state) < -(state @ state)
         return bool(np.any(length(velocities[near] - velocity) < 0.5 * length(velocity)))
-
-    def _record(self, state: Floats, velocity: Floats, *, settled: bool) -> None:
-        landscape, speed = self.landscape, float(length(velocity))
-        if not landscape.is_fixed(state, velocity):
-            if settled and speed < landscape.slow_speed:
-                self.minima.append((speed, state))
-            return
-        slope = landscape.slope(state)
-        # Where J - I is all but singular, a small residual leaves the root's place open.
-        singular = landscape.is_flat(slope, 1e-5 * landscape.rate)
-        inverse = None if singular else np.linalg.inv(slope)
-        error = 1e-3 * landscape.scale
-        if inverse is not None:
-            error = 4 * np.linalg.norm(inverse) * max(speed, landscape.tolerance)
-        if self.roots and length(self._places - state).min() <= error:
-            return
-        index = 0 if singular else int(np.linalg.slogdet(-slope).sign)
-        has_room = len(self.roots) * slope.nbytes < _INVERSE_BYTES
-        self.roots.append(Root(state.copy(), speed, index, inverse if has_room else None))
-        self._places = np.vstack([self._places, state])
