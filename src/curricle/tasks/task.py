@@ -3,17 +3,20 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any, ClassVar
+from typing import Annotated, Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
 
+from curricle.base.arrays import count
 from curricle.base.errors import InputError
 from curricle.base.seeding import digest, stream
-from curricle.base.settings import Settings
+from curricle.base.settings import Settings, one_of
 
 # How near every output must be to its target for a step to count as correct under the MSE.
 TOLERANCE = 0.5
+
+Loss = Annotated[str, one_of("mse", "cross_entropy")]
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,9 +53,13 @@ class Batch:
         )
 
 
-def by_position(count: int) -> tuple[str, ...]:
+def by_position(width: int) -> tuple[str, ...]:
     """Names for input channels that are shared with other tasks by position."""
-    return tuple(map(str, range(count)))
+    return tuple(map(str, range(width)))
+
+
+def random_signs(rng: np.random.Generator, shape: int | tuple[int, ...]) -> NDArray[np.float32]:
+    return np.where(rng.random(shape, np.float32) < 0.5, np.float32(-1), np.float32(1))
 
 
 class Task(Settings, ABC):
@@ -113,9 +120,14 @@ class Task(Settings, ABC):
 
     def held_out(self, purpose: str, *, sequences: int, steps: int, seed: int) -> Batch:
         """A full batch from a stream that training never sees, one for each `purpose`."""
+        sequences, steps = count("sequences", sequences), count("steps", steps)
         if self.longest_trial > steps:
             raise InputError(
                 f"a trial takes up to {self.longest_trial} steps, but a sequence has {steps}; "
                 "shorten the trial or raise the sequence length"
             )
-        return self.sample(stream(purpose, seed, self.identity()), sequences, steps).full()
+        return self.sample_to_score(stream(purpose, seed, self.identity()), sequences, steps)
+
+    def sample_to_score(self, rng: np.random.Generator, batch_size: int, steps: int) -> Batch:
+        """A full batch, with whatever scores and analyses need that training can do without."""
+        return self.sample(rng, batch_size, steps).full()
