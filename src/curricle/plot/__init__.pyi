@@ -1,3 +1,11 @@
+from .dynamics import attractors as attractors
+from .dynamics import eigenvalues as eigenvalues
+from .dynamics import fixed_points as fixed_points
+from .dynamics import flow_field as flow_field
+from .dynamics import flow_split as flow_split
+from .dynamics import lyapunov_spectrum as lyapunov_spectrum
+from .dynamics import recovery as recovery
+from .dynamics import trajectories as trajectories
 from .geometry import birdcage as birdcage
 from .geometry import explained_variance as explained_variance
 from .geometry import joint_states as joint_states
@@ -9,3 +17,4 @@ from .similarity import operator_eigenvalues as operator_eigenvalues
 from .similarity import pairwise as pairwise
 from .similarity import trajectory_distances as trajectory_distances
 from .style import save as save
+from .tasks import trials as trials
