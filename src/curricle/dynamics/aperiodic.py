@@ -27,14 +27,25 @@ def as_circle(system: System, window: Floats) -> Attractor | None:
     if window.shape[1] < 2 or radius <= 1e-7 * max(1.0, length(window[-1])):
         return None
     rate = turning_rate(window)
-    curve = window[np.argsort(rate * np.arange(len(window)) % 1)]
-    gap = length(curve - np.roll(curve, 1, axis=0)).max() / radius
+    # Near a rational rate the orbit lingers on a few arcs, so each half must get all the way round.
+    halves = np.array_split(window, 2)
+    if any(_widest_gap(half, rate) > 0.4 * radius for half in halves):
+        return None
+    if any(abs(turning_rate(half) - rate) > 2e-5 for half in halves):
+        return None
+    gap = _widest_gap(window, rate) / radius
     if not (gap < 0.2 and (_attracts(system, window) or (gap < 0.02 and _is_steady(centred)))):
         return None
     states = last_stretch(system, window)
     return Attractor(
         "invariant circle", states, rotation_number=_per_step(rate, states, system), exponent=0.0
     )
+
+
+def _widest_gap(states: Floats, rate: float) -> float:
+    """The longest side of the closed polygon through the states in order of phase."""
+    curve = states[np.argsort(rate * np.arange(len(states)) % 1)]
+    return float(length(curve - np.roll(curve, 1, axis=0)).max())
 
 
 def _attracts(system: System, window: Floats) -> bool:
@@ -57,7 +68,7 @@ def _per_step(rate: float, states: Floats, system: System) -> float:
     """Turns per step. Seen once per period of the input, whole turns and their sense are lost."""
     stride = system.stride
     if stride == 1:
-        return abs(rate - round(rate))
+        return rate
     by_period = states.reshape(-1, stride, states.shape[1])
     rough = stride * strongest_frequency((by_period - by_period.mean(axis=0)).reshape(states.shape))
     aliases = [turns + round(rough - turns) for turns in (rate, -rate)]

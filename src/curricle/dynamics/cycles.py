@@ -64,7 +64,7 @@ def _close(system: System, state: Floats, period: int, size: float) -> Floats | 
 def _multipliers_if_reached(
     system: System, window: Floats, state: Floats, period: int, size: float
 ) -> Complexes | None:
-    """The cycle's multipliers, if the orbit is on it or closes in as its linearisation foretells."""
+    """The cycle's multipliers, if the orbit is on it or closes in as its linearisation says."""
     monodromy = system.repeated(state, period)[1]
     offsets = window[::-period] - state  # latest first
     distance, periods = length(offsets[0]), len(offsets) // 2

@@ -49,7 +49,7 @@ class Landscape:
         identity = np.eye(len(centre))
         slopes = [system.jacobian(state) - identity for state in starts[:: -(-len(starts) // 8)]]
         rates = [np.linalg.norm(slope) / np.sqrt(len(centre)) for slope in slopes]
-        rate = float(np.median([rate for rate in rates if 0 < rate < np.inf] or [1.0]))
+        rate = float(np.median([rate for rate in rates if 1e-12 < rate < np.inf] or [1.0]))
         return cls(system, scale, rate, slow * rate, tolerance)
 
     @property

@@ -46,6 +46,7 @@ class FlowField:
     flow: Floats  # (rows, columns, 2), the part of the flow within it
     off_plane: Floats  # (rows, columns), the magnitude of the rest, which arrows cannot show
     points: Floats  # (samples, 2), the states that were given
+    is_principal: bool  # whether the axes are their principal components
 
 
 def flow_split(
@@ -79,7 +80,7 @@ def flow_field(
     """
     centred = arrays.Centred("states", states)
     origin = centred.mean
-    if axes is None:
+    if is_principal := axes is None:
         axes = centred.spectrum[1][:2]
     axes = doubles("axes", axes, "2", "units")
     if len(axes) != 2 or len(_span("axes", axes, len(origin))) != 2:
@@ -93,11 +94,11 @@ def flow_field(
     flow = System.of(step, origin).velocity(origin + mesh.reshape(-1, 2) @ plane.axes)
     flow = flow.reshape(grid, grid, -1)
     within = flow @ plane.axes.T
-    return FlowField(plane, mesh, within, length(flow - within @ plane.axes), points)
+    return FlowField(plane, mesh, within, length(flow - within @ plane.axes), points, is_principal)
 
 
 def widest_axis(states: ArrayLike, *, outside: ArrayLike) -> Floats:
-    """The unit axis of most variance in `states` (samples, units) orthogonal to `outside`'s rows."""
+    """The unit axis of most variance in `states` (samples, units) orthogonal to `outside`."""
     centred = arrays.Centred("states", states)
     basis = _span("outside", outside, centred.units)
     rest = np.eye(centred.units) - basis.T @ basis

@@ -1,5 +1,6 @@
 """Slow manifolds: where states come to rest once only their fast directions have relaxed."""
 
+from dataclasses import replace
 from itertools import chain, islice
 
 import numpy as np
@@ -14,6 +15,7 @@ from curricle.dynamics.points import Manifold, Point
 _PROBES = 8  # starts that look for a slow set before all the samples are spent on it
 _SAMPLES = 96
 _LEAST_EXTENT = 0.25  # of the starts' scale
+_SPACING = 0.02  # likewise
 
 
 def slow_manifolds(
@@ -26,7 +28,7 @@ def slow_manifolds(
         return []
     settled = [_settle(landscape, state) for state in starts[spread_out(starts, _SAMPLES)]]
     states = np.array([*found[flat], *(state for state in settled if state is not None)])
-    samples = states[spread_out(states, _SAMPLES, apart=0.02 * landscape.scale)]
+    samples = states[spread_out(states, _SAMPLES, apart=_SPACING * landscape.scale)]
     edges = _links(landscape, samples)
     graph = csr_array((np.ones(len(edges)), tuple(edges.T)), shape=(len(samples),) * 2)
     count, labels = csgraph.connected_components(graph, directed=False)
@@ -71,7 +73,7 @@ def _settle(landscape: Landscape, state: Floats) -> Floats | None:
     descent = landscape.descend(state, velocity, least_damping=(2 * landscape.slow_rate) ** 2)
     for after, slower in islice(descent, 12):
         moved, state, velocity = length(after - state), after, slower
-        if moved < 0.02 * landscape.scale:
+        if moved < _SPACING * landscape.scale:
             break
     is_slow = length(velocity) < landscape.slow_speed
     return state if is_slow and _slow_direction(landscape, state) is not None else None
@@ -79,13 +81,18 @@ def _settle(landscape: Landscape, state: Floats) -> Floats | None:
 
 def _links(landscape: Landscape, samples: Floats) -> np.ndarray:
     """The edges of the samples' shortest spanning tree along which the slow set is unbroken."""
+    # Leeway, or a manifold that hovers about the threshold would fall to pieces.
+    lenient = replace(landscape, slow_rate=2 * landscape.slow_rate)
     tree = csgraph.minimum_spanning_tree(csr_array(cdist(samples, samples))).tocoo()
 
     def is_unbroken(one: Floats, other: Floats, gap: float) -> bool:
         pieces = min(8, 2 + int(gap / (0.2 * landscape.scale)))
         for between in np.linspace(one, other, pieces + 1)[1:-1]:
-            settled = _settle(landscape, between)
-            if settled is None or length(settled - between) > 0.35 * gap:
+            settled = _settle(lenient, between)
+            if (
+                settled is None
+                or length(settled - between) > 0.35 * gap + _SPACING * landscape.scale
+            ):
                 return False
         return True
 

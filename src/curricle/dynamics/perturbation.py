@@ -51,7 +51,7 @@ def recovery(
     steps: int = 30,
     inputs: ArrayLike | None = None,
 ) -> Recovery:
-    """Push each of `starts` (n, units) along `direction` (units,) by each of the lengths `sizes`."""
+    """Push each of `starts` (n, units) along `direction` (units,) by each length in `sizes`."""
     starts = doubles("starts", starts, "starts", "units")
     direction, sizes = doubles("direction", direction, "units"), doubles("sizes", sizes, "sizes")
     if direction.shape != starts[0].shape or not direction.any():

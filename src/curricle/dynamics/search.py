@@ -10,7 +10,7 @@ from curricle.dynamics.descent import Landscape, length, spread_out
 from curricle.dynamics.roots import Roots
 
 _MAX_ITERATIONS = 200
-_SCOUTS = 32
+_PATIENCE = 32
 _BATCH = 512
 _PROBES = (-2.0, -1.0, -0.5, 0.5, 1.0, 2.0)  # in units of the starts' spread
 _TRAIL = 1024  # the latest states of earlier descents that are remembered
@@ -28,18 +28,30 @@ class Search:
         self._laid = 0
         self._pairs: set[tuple[int, int]] = set()
         self._probed = 0
-        self._budget = max(256, len(starts))  # for starts of the search's own
-        # Far-flung starts go first and alone, so that the crowd finds most roots factorised.
-        scouts = spread_out(starts, _SCOUTS)
-        for state, velocity in zip(
-            starts[scouts], landscape.system.velocity(starts[scouts]), strict=True
-        ):
-            self._follow(state, velocity)
+        self._budget = max(256, 2 * len(starts))  # for starts of the search's own
+        crowd = self._scout(starts)
         self._explore()
-        crowd = np.delete(starts, scouts, axis=0)
         for first in range(0, len(crowd), _BATCH):
             self._run(crowd[first : first + _BATCH])
         self._explore()
+
+    def _scout(self, starts: Floats) -> Floats:
+        """Descend from starts one by one until they stop finding roots, and return the rest.
+
+        Shared factorisations favour the roots that are known, so those must be most of them.
+        """
+        far_flung = spread_out(starts, _PATIENCE)
+        others = np.delete(np.arange(len(starts)), far_flung)
+        starts = starts[[*far_flung, *np.random.default_rng(0).permutation(others)]]
+        last_find = 0
+        for number, state in enumerate(starts):
+            known = len(self.roots.states)
+            if number - last_find > max(_PATIENCE, 4 * known):
+                return starts[number:]
+            self._follow(state, self._landscape.system.velocity(state))
+            if len(self.roots.states) > known:
+                last_find = number
+        return starts[:0]
 
     def _run(self, states: Floats) -> None:
         velocities = self._landscape.system.velocity(states)

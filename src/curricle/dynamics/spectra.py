@@ -21,7 +21,7 @@ def strongest_frequency(states: Floats) -> float:
 
 
 def turning_rate(states: Floats) -> float:
-    """Mean turns per step, in the plane in which the strongest frequency turns."""
+    """Mean turns per step, from 0 to 1/2, in the plane in which the strongest frequency turns."""
     centred = states - bump(len(states)) @ states
     recent = centred[-2048:]
     rough = strongest_frequency(recent)
@@ -32,4 +32,5 @@ def turning_rate(states: Floats) -> float:
     angle = np.arctan2(y, x) / (2 * np.pi)
     # Measured from the rough rate, so that a turn of about a half is not wrapped either way.
     excess = (np.diff(angle) - rough + 0.5) % 1 - 0.5
-    return rough + float(bump(len(excess)) @ excess)
+    rate = rough + float(bump(len(excess)) @ excess)
+    return abs(rate - round(rate))
