@@ -47,9 +47,9 @@ def conform(batch: Batch, sequences: int, *, loss: str | None, classes: int | No
             f"targets has shape {np.shape(batch.targets)} and inputs {np.shape(batch.inputs)}; "
             "give a target for every step, and mask those that do not count"
         )
-    mask = _per_step("mask", batch.mask) if _axes(batch.mask) else batch.mask
-    if not (np.all(mask >= 0) and 0 < np.max(mask) < np.inf):
-        raise InputError("mask should hold finite weights: none negative, and some above 0")
+    mask = _per_step("mask", batch.mask if _axes(batch.mask) else [[batch.mask]])
+    if mask.min() < 0:
+        raise InputError(f"mask holds {mask.min():g}; give weights of 0 or more")
     if holds_classes(batch.targets, loss):
         targets = _one_hot(targets, classes)
     _check_fit("mask", mask, targets.shape)

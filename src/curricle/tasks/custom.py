@@ -49,8 +49,9 @@ class Custom(Probed):
         try:
             return self.draw(rng, PROBE_SEQUENCES, steps)
         except Exception as error:
-            frames = traceback.extract_tb(error.__traceback__)
-            own = [frame for frame in frames[2:] if not is_installed(frame.filename)]
+            stack = traceback.extract_tb(error.__traceback__)
+            frames = [frame for frame in stack if not frame.filename.endswith(".pyx")]
+            own = [frame for frame in frames if not is_installed(frame.filename)]
             place = (own or frames)[-1]
             raise InputError(
                 f"{reference(self.function)} failed with batch_size={PROBE_SEQUENCES} and "

@@ -53,14 +53,15 @@ class NeuroGym(Probed):
         create, defaults = _registered(self.id)
         legacy = np.random.RandomState(rng.bit_generator)
         with (
+            warnings.catch_warnings(action="ignore"),
             patch.object(np.random, "RandomState", lambda seed=None: legacy),
             patch.object(np.random, "default_rng", lambda seed=None: rng),
         ):
             return create(**defaults | self.options)
 
     def draw(self, rng: np.random.Generator, batch_size: int, steps: int) -> Batch:
+        env = self._environment(rng)
         with warnings.catch_warnings(action="ignore"):  # NeuroGym's wrappers upset Gymnasium
-            env = self._environment(rng)
             new_trial = env.get_wrapper_attr("new_trial")
             if rng.random() < 0.5:  # else a task that takes turns would always begin the same way
                 new_trial()
@@ -86,7 +87,7 @@ class NeuroGym(Probed):
         targets, labels = padded(wanted), {"time": padded([time]), "trial": padded([number])}
         if actions := getattr(env.action_space, "n", None):
             if targets.max() >= actions:
-                raise InputError(f"{self.id} has targets that are no actions; choose another task")
+                raise InputError("its targets are not among its actions")
             targets = np.eye(actions, dtype=np.float32)[targets]
         return Batch(padded(seen), targets, within, labels=labels)
 
@@ -96,7 +97,7 @@ class NeuroGym(Probed):
             return self.draw(rng, PROBE_SEQUENCES, PROBE_STEPS)
         except Exception as error:
             raise InputError(
-                f"{self.id} gives no supervised trials ({error!r}); check its options, "
+                f"{self.id} gives no supervised trials ({error}); check its options, "
                 "or choose a task that has a target for every step"
             ) from error
 

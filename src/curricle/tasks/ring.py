@@ -30,7 +30,7 @@ class _Ring(TrialTask):
         return "ring:2"
 
     def plan(self, rng: np.random.Generator, levels: NDArray[Any]) -> Plan:
-        angle = rng.uniform(0, 2 * np.pi, levels.shape[1])
+        angle = rng.uniform(0, 2 * np.pi, levels.shape[1:2])
         direction = np.array([np.cos(angle), np.sin(angle)])
         levels[:, :, self.shown] = direction[..., None]
         return Plan(direction if self.toward else -direction, {"angle": angle})

@@ -46,7 +46,7 @@ class Sine(TrialTask):
         return {"below": 0.05, "epochs": 3}
 
     def plan(self, rng: np.random.Generator, levels: NDArray[Any]) -> Plan:
-        cycle = rng.uniform(*span(self.cycle), levels.shape[1])
+        cycle = rng.uniform(*span(self.cycle), levels.shape[1:2])
         levels[0, :, GO] = _UNIT_CYCLE / cycle[:, None]
         return Plan(np.ones((1, len(cycle))), {"cycle": cycle})
 

@@ -14,7 +14,7 @@ import numpy as np
 
 from curricle.base.seeding import digest
 
-_LIBRARIES = (
+_LIBRARIES: tuple[str | Path, ...] = (
     sysconfig.get_path("stdlib"),
     *site.getsitepackages(),
     site.getusersitepackages(),
