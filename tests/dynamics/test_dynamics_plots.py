@@ -50,5 +50,5 @@ def test_curves(maps, rng):
     np.testing.assert_allclose(along.get_ydata(), split.mean_along)
     np.testing.assert_allclose(across.get_ydata(), split.mean_across)
     drawn = marks(plot.recovery(dynamics.recovery(step, states, [1, 0], steps=2)))
-    np.testing.assert_allclose(drawn["-1"].get_ydata(), [-1, -0.5, -0.25])
+    np.testing.assert_allclose(drawn["push -1"].get_ydata(), [-1, -0.5, -0.25])
     assert plot.lyapunov_spectrum([0.1, -np.inf]).axes[0].lines[1].get_ydata()[0] == 0.1

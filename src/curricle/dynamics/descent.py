@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from scipy.linalg import lapack
@@ -14,7 +14,7 @@ from curricle.dynamics.system import System
 _ROUNDING = 8 * np.finfo(np.float64).eps
 
 
-def length(vectors: Floats) -> Floats:
+def length(vectors: Floats) -> Any:
     """Euclidean length along the last axis."""
     return np.sqrt(np.vecdot(vectors, vectors))
 

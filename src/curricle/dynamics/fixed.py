@@ -46,7 +46,7 @@ def fixed_points(
         points=tuple(point for point in fixed if point not in merged),
         slow=tuple(point for point in slowest if point not in merged),
         manifolds=tuple(manifold for manifold, _ in manifolds),
-        index_sum=sum(roots.indices) if all(roots.indices) else None,
+        index_sum=roots.index_sum,
     )
 
 

@@ -110,7 +110,7 @@ def widest_axis(states: ArrayLike, *, outside: ArrayLike) -> Floats:
 
 def _span(name: str, rows: ArrayLike, units: int) -> Floats:
     """Orthonormal rows with the same span."""
-    rows = doubles(name, [rows] if np.ndim(rows) == 1 else rows, "axes", "units")
+    rows = doubles(name, np.atleast_2d(rows), "axes", "units")
     if rows.shape[1] != units:
         raise InputError(f"{name} has shape {rows.shape}; pass rows of {units} units")
     if not rows.any():

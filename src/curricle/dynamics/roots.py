@@ -18,13 +18,17 @@ class Roots:
         self.speeds: list[float] = []
         self.indices: list[int] = []  # sign det(I - J), or 0 if that is singular
         self._anchors = np.empty((0, units))  # the roots whose inverse of J - I is kept
-        self._inverses: list[Floats] = []
+        self._inverses: list[np.ndarray] = []
         self._errors: list[float] = []  # how far each anchor may be from the exact root
 
     @property
     def shared(self) -> int:
         """How many factorisations there are to share."""
         return len(self._inverses)
+
+    @property
+    def index_sum(self) -> int | None:
+        return sum(self.indices) if all(self.indices) else None
 
     def add(self, state: Floats, speed: float) -> None:
         """Keep a root, unless its residual cannot tell it from a known one."""

@@ -8,10 +8,12 @@ import numpy as np
 from curricle.base.arrays import Floats
 from curricle.dynamics.descent import Landscape, length, spread_out
 from curricle.dynamics.roots import Roots
+from curricle.dynamics.system import CHUNK
 
 _MAX_ITERATIONS = 200
 _PATIENCE = 32
 _BATCH = 512
+_FORWARD_STEPS = 32
 _PROBES = (-2.0, -1.0, -0.5, 0.5, 1.0, 2.0)  # in units of the starts' spread
 _TRAIL = 1024  # the latest states of earlier descents that are remembered
 
@@ -26,14 +28,22 @@ class Search:
         self._trail = np.zeros((2, _TRAIL, starts.shape[1]))  # states and velocities
         self._offsets = np.zeros(_TRAIL)  # |state|^2 - reach^2
         self._laid = 0
-        self._pairs: set[tuple[int, int]] = set()
+        self._tried: set[frozenset[np.intp]] = set()
         self._probed = 0
-        self._budget = max(256, 2 * len(starts))  # for starts of the search's own
+        self._guesses: list[Floats] = []  # starts of the search's own
+        self._budget = max(256, 2 * len(starts))
         crowd = self._scout(starts)
+        self._sharing = len(crowd) > 0
+        self._run(self._run_forward(starts[:: -(-len(starts) // CHUNK)]))
         self._explore()
         for first in range(0, len(crowd), _BATCH):
             self._run(crowd[first : first + _BATCH])
         self._explore()
+        # While a root is known to be missing, every start is worth a descent of its own.
+        for state in chain(crowd, self._guesses):
+            if self.roots.index_sum in (1, None):
+                break
+            self._follow(state, landscape.system.velocity(state))
 
     def _scout(self, starts: Floats) -> Floats:
         """Descend from starts one by one until they stop finding roots, and return the rest.
@@ -53,12 +63,19 @@ class Search:
                 last_find = number
         return starts[:0]
 
+    def _run_forward(self, states: Floats) -> Floats:
+        """Where the map itself takes `states`: a descent can miss an attractor that it reaches."""
+        for _ in range(_FORWARD_STEPS):
+            later = states + self._landscape.system.velocity(states)
+            states = np.where(np.isfinite(length(later))[:, None], later, states)
+        return states
+
     def _run(self, states: Floats) -> None:
         velocities = self._landscape.system.velocity(states)
         pending = np.ones(len(states), dtype=bool)
         shared = 0
         for start in range(len(states)):
-            if pending[start] and self.roots.shared > 1.5 * shared:
+            if self._sharing and pending[start] and self.roots.shared > 1.5 * shared:
                 shared = self.roots.shared
                 pending[self.roots.gather(states, velocities, np.flatnonzero(pending))] = False
             if pending[start]:
@@ -70,18 +87,24 @@ class Search:
 
         A network's own states keep near its attractors, and seldom lead to the saddles.
         """
-        while fresh := list(islice(chain(self._between(), self._beyond()), self._budget)):
-            self._budget -= len(fresh)
+        while True:
+            room = min(_BATCH, self._budget - len(self._guesses))
+            if not (fresh := list(islice(chain(self._between(), self._beyond()), room))):
+                return
+            self._guesses += fresh
             self._run(np.array(fresh))
 
     def _between(self) -> Iterator[Floats]:
-        """Midway between neighbouring roots of equal index, where the other index is due."""
+        """Each root's mirror image, and the midpoints to its neighbours of equal index."""
         states, indices = self.roots.states, np.array(self.roots.indices)
         for row in np.flatnonzero(indices):
+            if (alone := frozenset([row])) not in self._tried:
+                self._tried.add(alone)
+                yield -states[row]  # a tanh network with little bias is almost odd
             peers = np.flatnonzero(indices == indices[row])
             for peer in peers[length(states[peers] - states[row]).argsort()[1:4]]:
-                if (pair := (min(row, peer), max(row, peer))) not in self._pairs:
-                    self._pairs.add(pair)
+                if (pair := frozenset((row, peer))) not in self._tried:
+                    self._tried.add(pair)
                     yield (states[row] + states[peer]) / 2
 
     def _beyond(self) -> Iterator[Floats]:

@@ -68,7 +68,7 @@ def attractors(
 
 @styled
 def flow_field(field: FlowField, *, ax: Axes | None = None) -> Figure:
-    """Streamlines of the flow within the plane, with the states that it was laid over."""
+    """Arrows towards the next state, all shortened alike, over the states that were given."""
     return _backdrop(field, ax)[0]
 
 
@@ -131,13 +131,13 @@ def recovery(found: Recovery, *, ax: Axes | None = None) -> Figure:
     """The offset along each push over time: the mean over starts, and their range."""
     figure, ax = canvas(ax)
     ax.axhline(0, color=GREY, linestyle="--", lw=0.8)
-    for size, along in zip(found.sizes, found.along, strict=True):
+    for size, along, colour in zip(found.sizes, found.along, cycle(COLOURS)):
         steps = np.arange(along.shape[1])
-        (line,) = ax.plot(steps, along.mean(axis=0), label=f"{size:+g}")
-        ax.fill_between(steps, along.min(0), along.max(0), color=line.get_color(), alpha=0.2, lw=0)
+        ax.plot(steps, along.mean(axis=0), color=colour, label=f"push {size:+g}")
+        ax.fill_between(steps, along.min(0), along.max(0), color=colour, alpha=0.2, lw=0)
     ax.xaxis.set_major_locator(MaxNLocator(integer=True))
     ax.set(xlabel="Steps since the push", ylabel="Offset along the push")
-    ax.legend(title="Push")
+    _legend(ax)
     return figure
 
 
@@ -145,9 +145,10 @@ def _backdrop(view: PCA | FlowField, ax: Axes | None) -> tuple[Figure, Any, Plan
     figure, ax = canvas(ax)
     if isinstance(view, FlowField):
         plane, name = view.plane, "PC" if view.is_principal else "Axis"
-        x, y = view.grid[0, :, 0], view.grid[:, 0, 1]
+        # Not streamlines: those of a map that turns in big steps spiral inwards across its orbits.
+        x, y = view.grid.transpose(2, 0, 1)
         u, v = view.flow.transpose(2, 0, 1)
-        ax.streamplot(x, y, u, v, color=GREY, linewidth=0.5, density=0.8, arrowsize=0.7)
+        ax.quiver(x, y, u, v, color=GREY, angles="xy", width=0.003)
     elif len(view.axes) < 2:
         raise InputError("the PCA has one component; pass one with two or more")
     else:
@@ -158,7 +159,7 @@ def _backdrop(view: PCA | FlowField, ax: Axes | None) -> tuple[Figure, Any, Plan
 
 
 def _legend(ax: Axes) -> None:
-    """Above the axes, which the flow fills."""
+    """Above the axes, which the data fill."""
     if labels := ax.get_legend_handles_labels()[1]:
         columns = 3 if max(map(len, labels)) < 12 else 1
         ax.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=columns, borderaxespad=0.2)
