@@ -47,7 +47,7 @@ def trials(
         shown = (index, slice(_steps_shown(batch, index)))
         mask = np.asarray(batch.mask)[shown] > 0
         _traces(column[0], batch.inputs[shown], task.channels, drawstyle="steps-mid")
-        faint = {"linewidth": 4, "alpha": 0.3} if outputs is not None else {}
+        faint: dict[str, Any] = {"linewidth": 4, "alpha": 0.3} if outputs is not None else {}
         _traces(column[1], np.where(mask, batch.targets[shown], np.nan), names, **faint)
         if outputs is not None:
             own = np.where(mask.any(axis=0), outputs[shown], -np.inf if classes else np.nan)

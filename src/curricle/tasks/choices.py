@@ -92,13 +92,7 @@ class ContextDecision(_NoisyEvidence):
         return self._ask(np.sign(coherence), **labels)
 
 
-class _Comparison(_Choice):
-    stimulus: Duration = 5
-    delay: Duration = (5, 15)
-    probe: Duration = 5
-
-
-class ParametricMemory(_Comparison):
+class ParametricMemory(_Choice):
     """Hold a magnitude over a delay, and report whether a second one is larger.
 
     The smaller of the two is uniform from 0.25 to 1.5, and the larger exceeds it by `gap`.
@@ -106,6 +100,9 @@ class ParametricMemory(_Comparison):
 
     kind = "parametric_memory"
     senses = ("magnitude",)
+    stimulus: Duration = 5
+    delay: Duration = (5, 15)
+    probe: Duration = 5
     gap: Positive = 0.3
 
     def plan(self, rng: np.random.Generator, levels: NDArray[Any]) -> Plan:
@@ -118,14 +115,19 @@ class ParametricMemory(_Comparison):
         return self._ask(choice, first=first, second=second)
 
 
-class MatchToSample(_Comparison):
+class MatchToSample(_Choice):
     """Hold a direction over a delay, and report whether a second one is the same.
 
-    Both are among `directions` evenly spaced ones. Half of the trials match, and ask for +1.
+    Both are among `directions` evenly spaced ones. Half of the trials match, and ask for +1. The
+    second direction comes on `probe` steps before the go cue, and stays on.
     """
 
     kind = "match_to_sample"
     senses = ("cos", "sin")
+    shown = (Period.STIMULUS, Period.PROBE, Period.REACTION, Period.RESPONSE)
+    stimulus: Duration = 5
+    delay: Duration = (1, 15)
+    probe: Duration = 0
     directions: Annotated[Natural, Field(ge=2)] = 4
 
     def plan(self, rng: np.random.Generator, levels: NDArray[Any]) -> Plan:
@@ -133,6 +135,7 @@ class MatchToSample(_Comparison):
         first, choice = rng.integers(self.directions, size=trials), random_signs(rng, trials)
         second = (first + (choice < 0) * rng.integers(1, self.directions, trials)) % self.directions
         angles = np.array([first, second]) * (2 * np.pi / self.directions)
-        for period, angle in zip(self.shown, angles, strict=True):
-            levels[:, :, period] = np.cos(angle), np.sin(angle)
+        points = np.array([np.cos(angles), np.sin(angles)])
+        levels[:, :, Period.STIMULUS] = points[:, 0]
+        levels[:, :, Period.PROBE : Period.PADDING] = points[:, 1, :, None]
         return self._ask(choice, first=angles[0], second=angles[1])

@@ -19,7 +19,7 @@ class _Ring(TrialTask):
     """Stimulus and answer are the cosine and sine of a uniformly drawn angle."""
 
     senses = ("cos", "sin")
-    toward: ClassVar[bool]
+    toward: ClassVar[bool] = True
 
     @property
     def output_width(self) -> int:
@@ -43,39 +43,31 @@ class _Ring(TrialTask):
         return np.where(batch.scored, aimed, length < TOLERANCE)
 
 
-class _Visible(_Ring):
+class DelayPro(_Ring):
+    """At the go cue, point toward a stimulus that stays on."""
+
+    kind = "delay_pro"
     shown = (Period.STIMULUS, Period.REACTION, Period.RESPONSE)
     stimulus: Duration = (10, 30)
 
 
-class _Remembered(_Ring):
-    shown = (Period.STIMULUS,)
-    stimulus: Duration = (5, 10)
-    delay: Duration = (5, 20)
-
-
-class DelayPro(_Visible):
-    """At the go cue, point toward a stimulus that stays on."""
-
-    kind = "delay_pro"
-    toward = True
-
-
-class DelayAnti(_Visible):
+class DelayAnti(DelayPro):
     """At the go cue, point away from a stimulus that stays on."""
 
     kind = "delay_anti"
     toward = False
 
 
-class MemoryPro(_Remembered):
+class MemoryPro(_Ring):
     """After a delay, point toward where a stimulus was."""
 
     kind = "memory_pro"
-    toward = True
+    shown = (Period.STIMULUS,)
+    stimulus: Duration = (5, 10)
+    delay: Duration = (5, 20)
 
 
-class MemoryAnti(_Remembered):
+class MemoryAnti(MemoryPro):
     """After a delay, point away from where a stimulus was."""
 
     kind = "memory_anti"
