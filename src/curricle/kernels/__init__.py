@@ -7,10 +7,13 @@ Every cell is one matrix product per step followed by a pointwise rule. From the
     cells      each cell's pointwise rule and its derivative
     tiles      register tiles of the matrix products
     pointwise  the loop that applies a cell's rule to a step
-    products   packing, products and weight gradients, from tiles
+    noise      the loop that adds recurrent noise to a step
+    packing    the weights, in the order that the tiles read them
+    products   products and weight gradients, from tiles
     passes     the loops over time
     layout     where every number lives in memory
-    bridge     the passes as XLA custom calls, and their cache on disk
+    cache      the machine code on disk
+    bridge     the passes as XLA custom calls
     fused      the `custom_vjp` that JAX sees
 """
 

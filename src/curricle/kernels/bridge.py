@@ -3,23 +3,18 @@
 XLA calls the compiled handler directly, so no Python runs during training.
 """
 
-import hashlib
-import os
-from contextlib import suppress
 from functools import cache
-from pathlib import Path
 from typing import Any
 
 import jax
 import numba
 import numpy as np
-import platformdirs
 from numba import types
 from numba.extending import intrinsic
 from numba.np.unsafe.ndarray import to_fixed_tuple
 
+from curricle.kernels.cache import cache_folder, load_or_compile
 from curricle.kernels.emit import compiled
-from curricle.kernels.host import TARGET
 from curricle.kernels.lanes import INDEX
 from curricle.kernels.layout import Plan
 from curricle.kernels.passes import backward, forward
@@ -27,7 +22,7 @@ from curricle.kernels.passes import backward, forward
 FORWARD, BACKWARD = 0, 1
 _NAME = "curricle_rollout"
 _PLAN_FIELDS = len(Plan._fields)
-_MOST_BUFFERS = 11
+_MOST_BUFFERS = 12
 
 # Positions, in 8-byte words, within the structs of xla/ffi/api/c_api.h at version 0.3.
 _FRAME_EXTENSION, _FRAME_ARGUMENTS, _FRAME_RESULTS = 1, 5, 10
@@ -76,25 +71,10 @@ def _handle(frame: Any) -> int:
     return 0
 
 
-def _cache_folder() -> Path | None:
-    """A folder for this source, Numba and CPU alone; Numba's own key misses most of them."""
-    sources = [path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py"))]
-    digest = hashlib.sha256(repr((sources, numba.__version__, TARGET)).encode()).hexdigest()
-    folder = platformdirs.user_cache_path("curricle") / f"kernel-{digest[:16]}"
-    with suppress(OSError):
-        folder.mkdir(parents=True, exist_ok=True)
-    return folder if os.access(folder, os.W_OK) else None
-
-
 @cache
 def _register() -> Any:
     """Compile or load the handler. Holding on to the result keeps its machine code alive."""
-    signature, folder = types.int64(types.CPointer(types.int64)), _cache_folder()
-    users_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
-    try:
-        handler = numba.cfunc(signature, error_model="numpy", cache=folder is not None)(_handle)
-    finally:
-        numba.config.CACHE_DIR = users_folder
+    handler = load_or_compile(_handle, types.int64(types.CPointer(types.int64)), cache_folder())
     jax.ffi.register_ffi_target(_NAME, jax.ffi.pycapsule(handler.ctypes), platform="cpu")
     return handler
 

@@ -44,6 +44,12 @@ def floats(typing: Any, address: Any) -> Any:
     return types.CPointer(types.float32)(types.int64), generate
 
 
+@compiled
+def fill(target: int, size: int, value: float) -> None:
+    for i in range(size):
+        floats(target)[i] = value
+
+
 @contextmanager
 def loop(builder: Any, count: Any, step: int = 1) -> Iterator[Any]:
     with cgutils.for_range_slice(builder, INDEX(0), count, INDEX(step)) as (index, _):

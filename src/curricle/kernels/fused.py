@@ -7,10 +7,11 @@ import jax.numpy as jnp
 from jax import Array
 
 from curricle.kernels import bridge
-from curricle.kernels.cells import RULES
-from curricle.kernels.layout import Plan, make_plan, pad_to
+from curricle.kernels.layout import Plan, make_plan
 
-# Scalars (the leak and the resting rate), inputs and noise: what has no gradient.
+# The recurrent, input and readout weights.
+_Weights = tuple[Array, Array, Array]
+# Scalars (the leak, the resting rate and the noise), inputs and the seed: what has no gradient.
 _Data = tuple[Array, Array, Array]
 
 
@@ -23,10 +24,13 @@ def fused_rollout(
     inputs: Array,
     leak: float,
     resting_rate: float | Array,
-    noise: Array | None = None,
+    noise: float,
+    noise_seed: Array,
     with_rates: bool = False,
 ) -> tuple[Array, Array | None]:
-    """Outputs (batch, steps, outputs) and, if asked for, rates; differentiable in the weights.
+    """Outputs (batch, steps, outputs) and, if asked for, rates.
+
+    They are float32, and differentiable in the weights alone.
 
     Args:
         cell: The kind of cell and its activation.
@@ -34,79 +38,54 @@ def fused_rollout(
         w_in: (gates + input gates, units, inputs + 1), with the bias as its last column.
         w_out: (outputs, units).
         inputs: (batch, steps, inputs).
-        noise: (batch, steps, units), added to the drive of the cell's noisy gate.
+        noise: The SD of what is added to the drive of the cell's noisy gate.
+        noise_seed: An unsigned 32-bit integer.
     """
     (batch, steps, _), (outputs, units), width = inputs.shape, w_out.shape, w_in.shape[-1]
     plan = make_plan(cell, batch, steps, units, width, outputs)
-    plan = plan._replace(noisy=noise is not None, rates_have_gradient=with_rates)
+    plan = plan._replace(noisy=noise > 0, rates_have_gradient=with_rates)
 
-    # Padded units have no outgoing weights, so whatever they hold reaches nothing.
-    gates, depth = RULES[cell].gates, plan.units + width
-    w_rec = pad_to(w_rec, (gates, plan.units, plan.units))
-    w_in = pad_to(w_in, (len(w_in), plan.units, width))
-    gate_rows = jnp.concatenate([w_rec, w_in[:gates]], axis=-1).reshape(-1, depth)
-    matrix = jnp.concatenate([gate_rows, pad_to(w_out, (plan.rows - len(gate_rows), depth))])
-
-    with_ones = jnp.concatenate([inputs, jnp.ones((batch, steps, 1), inputs.dtype)], axis=-1)
-    data = (
-        jnp.array([leak, resting_rate], jnp.float32),
-        plan.arrange(with_ones, width),
-        _unused() if noise is None else plan.arrange(noise, plan.units),
-    )
-    held, rates = _rollout(plan, matrix, w_in[gates:].reshape(-1, width), data)
-    return (
-        plan.restore(held, batch, outputs),
-        None if rates is None else plan.restore(rates, batch, units),
-    )
+    weights = (w_rec.astype("float32"), w_in.astype("float32"), w_out.astype("float32"))
+    with_ones = jnp.pad(inputs.astype("float32"), [(0, 0), (0, 0), (0, 1)], constant_values=1)
+    scalars = jnp.array([leak, resting_rate, noise], jnp.float32)
+    data = (scalars, plan.arrange(with_ones), jnp.asarray(noise_seed, jnp.uint32))
+    held, rates = _rollout(plan, weights, data)
+    return plan.restore(held, outputs), None if rates is None else plan.restore(rates, units)
 
 
-def _unused() -> Array:
-    return jnp.zeros(1, jnp.float32)
+@partial(jax.custom_vjp, nondiff_argnums=(0,))
+def _rollout(plan: Plan, weights: _Weights, data: _Data) -> tuple[Array, Array | None]:
+    return _forward(plan._replace(keeps_tape=plan.rates_have_gradient), weights, data)[0]
 
 
-def _run_forward(
-    plan: Plan, matrix: Array, input_matrix: Array, data: _Data
-) -> tuple[tuple[Array, Array | None], Array]:
-    scalars, inputs, noise = data
+def _forward(
+    plan: Plan, weights: _Weights, data: _Data
+) -> tuple[tuple[Array, Array | None], tuple[Array, ...]]:
+    (w_rec, _, w_out), (scalars, inputs, seed) = weights, data
     whole_tape = plan.held_shape(plan.record // plan.lanes)
     outputs, tape, *_ = bridge.call(
         bridge.FORWARD,
         plan,
-        [scalars, matrix, input_matrix, inputs, noise],
+        [scalars, *weights, inputs, seed],
         [
             plan.held_shape(plan.outputs),
             whole_tape if plan.keeps_tape else (2, plan.stack, plan.record),
             (plan.stack, plan.drives),
-            (matrix.size + input_matrix.size,),
+            (plan.rows * (plan.units + plan.inputs) + plan.input_rows * plan.inputs,),
         ],
     )
-    return (outputs, tape[:, :, :, : plan.units] if plan.rates_have_gradient else None), tape
-
-
-@partial(jax.custom_vjp, nondiff_argnums=(0,))
-def _rollout(
-    plan: Plan, matrix: Array, input_matrix: Array, data: _Data
-) -> tuple[Array, Array | None]:
-    plan = plan._replace(keeps_tape=plan.rates_have_gradient)
-    return _run_forward(plan, matrix, input_matrix, data)[0]
-
-
-def _forward(
-    plan: Plan, matrix: Array, input_matrix: Array, data: _Data
-) -> tuple[tuple[Array, Array | None], tuple[Array, Array, Array]]:
-    results, tape = _run_forward(plan, matrix, input_matrix, data)
-    return results, (data[0], matrix, tape)
+    rates = tape[:, :, :, : plan.units] if plan.rates_have_gradient else None
+    return (outputs, rates), (scalars, w_rec, w_out, tape)
 
 
 def _backward(
-    plan: Plan, saved: tuple[Array, Array, Array], cotangents: tuple[Array, Array | None]
-) -> tuple[Array, Array, None]:
-    (scalars, matrix, tape), (d_outputs, d_rates) = saved, cotangents
-    step = (plan.stack, plan.units, plan.lanes)
+    plan: Plan, saved: tuple[Array, ...], cotangents: tuple[Array, Array | None]
+) -> tuple[_Weights, None]:
+    (d_outputs, d_rates), step = cotangents, (plan.stack, plan.units, plan.lanes)
     gradient, input_gradient, *_ = bridge.call(
         bridge.BACKWARD,
         plan,
-        [scalars, matrix, tape, d_outputs, _unused() if d_rates is None else d_rates],
+        [*saved, d_outputs, jnp.zeros(1, jnp.float32) if d_rates is None else d_rates],
         [
             (plan.gradient_rows, plan.gradient_stride),
             (plan.input_gradient_rows, plan.gradient_stride),
@@ -116,8 +95,12 @@ def _backward(
             step,
         ],
     )
-    d_matrix = pad_to(gradient[: plan.used_rows, : matrix.shape[1]], matrix.shape)
-    return d_matrix, input_gradient[: plan.input_rows, : plan.inputs], None
+    n, units, gate_rows = plan.real_units, plan.units, plan.gates * plan.units
+    by_gate = (-1, units, plan.gradient_stride)
+    gates = gradient[:gate_rows].reshape(by_gate)[:, :n]
+    input_gates = input_gradient[: plan.input_rows].reshape(by_gate)[:, :n]
+    d_in = [gates[..., units : units + plan.inputs], input_gates[..., : plan.inputs]]
+    return (gates[..., :n], jnp.concatenate(d_in), gradient[gate_rows : plan.used_rows, :n]), None
 
 
 _rollout.defvjp(_forward, _backward)

@@ -29,3 +29,8 @@ LONE_VECTORS = 8
 # Weight gradients with lanes along the batch: DOT_ROWS by DOT_COLUMNS dot products at once.
 DOT_COLUMNS = 4
 DOT_ROWS = _SUMS // DOT_COLUMNS
+
+# Weight gradients are summed over chunks of so many samples (steps times sequences), for which
+# one tile's rows stay in L1, and the columns of a band of DOT_BAND dot tiles in L2.
+DOT_SAMPLES, FLAT_SAMPLES = 640, 128
+DOT_BAND = 32

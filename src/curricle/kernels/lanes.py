@@ -43,8 +43,13 @@ class Lanes:
 
     @staticmethod
     def broadcast(builder: Any, scalar: Any) -> Lanes:
-        single = builder.insert_element(VECTOR(ir.Undefined), scalar, INT(0))
+        single = builder.insert_element(ir.VectorType(scalar.type, WIDTH)(None), scalar, INT(0))
         return Lanes(builder, shuffle(builder, single, single, [0] * WIDTH))
+
+    @staticmethod
+    def scalar(builder: Any, address: Any, *offsets: Any) -> Lanes:
+        """One float from memory, in every lane."""
+        return Lanes.broadcast(builder, builder.load(pointer(builder, address, *offsets, to=FLOAT)))
 
     def store(self, address: Any, *offsets: Any) -> None:
         self.builder.store(self.value, pointer(self.builder, address, *offsets), align=4)
@@ -116,7 +121,7 @@ def sigmoid(x: Lanes) -> Lanes:
 def exp_of_negative(x: Lanes) -> Lanes:
     """exp(x) for x <= 0, as 2^n exp(r) with |r| <= ln(2)/2."""
     builder, x = x.builder, x.at_least(-87.0)
-    # Adding 1.5 * 2^23 rounds to an integer and leaves it, with the exponent's bias, in the low bits.
+    # Adding 1.5 * 2^23 rounds to an integer, and leaves it in the low bits as a biased exponent.
     rounder = 1.5 * 2**23 + 127
     shifted = x * math.log2(math.e) + rounder
     bits = builder.shl(builder.bitcast(shifted.value, INT_VECTOR), INT_VECTOR([23] * WIDTH))

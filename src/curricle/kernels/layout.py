@@ -19,20 +19,19 @@ import jax.numpy as jnp
 from curricle.kernels import host
 from curricle.kernels.cells import RULES
 
-# The part of the tape that one chunk of the weight gradient may span, in floats: well inside L2.
-_CHUNK_FLOATS = 64 * 1024
-_LONGEST_CHUNK = 64
-
 
 class Plan(NamedTuple):
     """Counts, then sizes and offsets in floats, then switches."""
 
     cell: int
+    batch: int
     groups: int
     stack: int
     lanes: int
     steps: int
     chunk_steps: int
+    gates: int
+    real_units: int
     units: int
     inputs: int
     outputs: int
@@ -52,23 +51,24 @@ class Plan(NamedTuple):
     keeps_tape: int = True
     rates_have_gradient: int = False
 
-    def arrange(self, array: jax.Array, rows: int) -> jax.Array:
-        """(batch, steps, rows) as the kernel holds it, padded with zeros at every end."""
-        sizes = (self.groups * self.stack * self.lanes, self.steps + 1, rows)
-        grouped = pad_to(array, sizes).reshape(self.groups, self.stack, self.lanes, *sizes[1:])
+    def arrange(self, array: jax.Array) -> jax.Array:
+        """(batch, steps, rows) as the kernel holds it.
+
+        Spare places repeat the last sequence. One of zeros might overflow where no real one does.
+        """
+        spare = self.groups * self.stack * self.lanes - self.batch
+        array = jnp.concatenate([array, array[-1:].repeat(spare, axis=0)])
+        padded = jnp.pad(array, [(0, 0), (0, 1), (0, 0)])
+        grouped = padded.reshape(self.groups, self.stack, self.lanes, self.steps + 1, -1)
         return grouped.transpose(0, 3, 1, 4, 2)
 
-    def restore(self, held: jax.Array, batch: int, rows: int) -> jax.Array:
+    def restore(self, held: jax.Array, rows: int) -> jax.Array:
         """A result as (batch, steps, rows); the kernel holds results one step late."""
         grouped = held[:, 1:, :, :rows].transpose(0, 2, 4, 1, 3)
-        return grouped.reshape(-1, self.steps, rows)[:batch]
+        return grouped.reshape(-1, self.steps, rows)[: self.batch]
 
     def held_shape(self, rows: int) -> tuple[int, ...]:
         return self.groups, self.steps + 1, self.stack, rows, self.lanes
-
-
-def pad_to(array: jax.Array, shape: tuple[int, ...]) -> jax.Array:
-    return jnp.pad(array, [(0, want - have) for want, have in zip(shape, array.shape, strict=True)])
 
 
 def _round_up(count: int, multiple: int) -> int:
@@ -93,7 +93,8 @@ def make_plan(
     rule = RULES[cell]
     stack, lanes = _grouping(batch, units)
     row_multiple = host.WIDTH if lanes == 1 else 1
-    units = _round_up(units, row_multiple)
+    chunk_samples = host.FLAT_SAMPLES if lanes == 1 else host.DOT_SAMPLES
+    real_units, units = units, _round_up(units, row_multiple)
     used_rows, input_rows = rule.gates * units + outputs, rule.input_gates * units
     rows = _round_up(used_rows, row_multiple)
 
@@ -111,11 +112,14 @@ def make_plan(
     noise_row = rule.noisy_gate * units if rule.noisy_gate < rule.gates else input_gates_row
     return Plan(
         cell=list(RULES).index(cell),
+        batch=batch,
         groups=-(-batch // (stack * lanes)),
         stack=stack,
         lanes=lanes,
         steps=steps,
-        chunk_steps=max(8, min(_LONGEST_CHUNK, _CHUNK_FLOATS // (head * stack * lanes))),
+        chunk_steps=min(steps + 1, chunk_samples // (stack * lanes)),
+        gates=rule.gates,
+        real_units=real_units,
         units=units,
         inputs=inputs,
         outputs=outputs,

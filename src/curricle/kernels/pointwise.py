@@ -9,7 +9,7 @@ from typing import Any
 from curricle.kernels.cells import RULES, Rule
 from curricle.kernels.emit import cases, emitter, loop
 from curricle.kernels.host import WIDTH
-from curricle.kernels.lanes import FLOAT, INDEX, Lanes, pointer
+from curricle.kernels.lanes import INDEX, Lanes
 
 _RULES = list(RULES.values())
 
@@ -31,15 +31,11 @@ def _load(builder: Any, blocks: list[Any], at: Any) -> list[Lanes]:
     return [Lanes.load(builder, block, at) for block in blocks]
 
 
-def _scalar(builder: Any, address: Any) -> Lanes:
-    return Lanes.broadcast(builder, builder.load(pointer(builder, address, to=FLOAT)))
-
-
 @emitter
 def advance(builder: Any, cell: Any, size: Any, slots: Any, input_gates: Any, *at: Any) -> None:
     """Fill the new record's slots from the drives and the old record."""
     leak_at, drives_at, old_at, new_at = at
-    leak = _scalar(builder, leak_at)
+    leak = Lanes.scalar(builder, leak_at)
     for index in cases(builder, cell, range(len(_RULES))):
         rule = _RULES[index]
         drives = _gates(builder, rule, drives_at, input_gates, size)
@@ -54,7 +50,7 @@ def advance(builder: Any, cell: Any, size: Any, slots: Any, input_gates: Any, *a
 def retreat(builder: Any, cell: Any, size: Any, slots: Any, input_gates: Any, *at: Any) -> None:
     """Fill the gradients at the drives, and move the carried gradient one step back."""
     leak_at, d_drives_at, old_at, new_at, d_rates, carry = at
-    leak = _scalar(builder, leak_at)
+    leak = Lanes.scalar(builder, leak_at)
     for index in cases(builder, cell, range(len(_RULES))):
         rule = _RULES[index]
         d_drives = _gates(builder, rule, d_drives_at, input_gates, size)

@@ -1,93 +1,59 @@
-"""Products of a weight matrix with one step's operand, and the matrix's gradient.
+"""Products of a packed matrix with one step's operand, and the matrix's gradient.
 
 Each function serves both layouts: lanes along the batch (`plan.lanes` > 1) and along the units.
 """
 
 from typing import Any
 
-from curricle.kernels.emit import compiled, floats
-from curricle.kernels.host import (
-    DOT_COLUMNS,
-    DOT_ROWS,
-    FLAT_ROWS,
-    FLAT_VECTORS,
-    LONE_VECTORS,
-    TALL_ROWS,
-    WIDTH,
-)
+from curricle.kernels.emit import compiled
+from curricle.kernels.host import DOT_BAND, DOT_COLUMNS, DOT_ROWS, FLAT_ROWS, FLAT_VECTORS, WIDTH
+from curricle.kernels.packing import panel, panels, piece, pieces
 from curricle.kernels.tiles import dot_tile, flat_tile, tall_tile
 
 
 @compiled
-def _tile_size(left: int, most: int) -> int:
-    """The size of the next tile, when `left` items are cut into tiles as equal as can be."""
-    tiles = -(-left // most)
-    return -(-left // tiles)
+def multiply(plan: Any, matrix: Any, out: Any, x: Any, t: int, next_record: int) -> None:
+    """out = matrix @ x at step `t`, while the tape's `next_record` is fetched.
 
-
-@compiled
-def _panel_rows(plan: Any, left: int) -> int:
-    if plan.lanes > 1:
-        return _tile_size(left, TALL_ROWS)
-    return WIDTH * _tile_size(left // WIDTH, LONE_VECTORS if plan.stack == 1 else FLAT_VECTORS)
-
-
-@compiled
-def pack(
-    plan: Any, packed: int, rows: int, depth: int, matrix: int, row_step: int, depth_step: int
-) -> None:
-    """Copy a matrix into the order in which `multiply` reads it: panels of (depth, some rows)."""
-    row = 0
-    while row < rows:
-        height = _panel_rows(plan, rows - row)
-        for k in range(depth):
-            source = floats(matrix + row * row_step + k * depth_step)
-            panel = floats(packed + row * depth + k * height)
-            if row_step == 1:  # spelt out, so that it vectorises
-                for i in range(height):
-                    panel[i] = source[i]
-            else:
-                for i in range(height):
-                    panel[i] = source[i * row_step]
-        row += height
-
-
-@compiled
-def multiply(
-    plan: Any, packed: int, rows: int, depth: int, out: int, out_step: int, x: int, x_step: int
-) -> None:
-    """out = matrix @ x. The steps lead from one stacked sequence to the next."""
-    row = 0
-    while row < rows:
-        height, panel = _panel_rows(plan, rows - row), packed + row * depth
+    `out` and `x` are each an address with the stride from one stacked sequence to the next.
+    """
+    packed, rows, depth = matrix
+    count = panels(plan, rows)
+    pace = pieces(plan.record, count * depth)
+    for index in range(count):
+        # Odd steps start from the last panel, which the step before has left in the cache.
+        row, height = panel(plan, rows, count - 1 - index if t % 2 else index)
+        weights = packed + row * depth
         if plan.lanes > 1:
-            tall_tile((height, plan.lanes // WIDTH, depth, out + row * plan.lanes, panel, x))
+            shape = (height, plan.lanes // WIDTH, depth)
+            ahead = (next_record + index * depth * pace, pace)
+            tall_tile((*shape, out[0] + row * plan.lanes, weights, x[0], *ahead))
         else:
-            shape = (plan.stack, height // WIDTH, depth, 0)
-            flat_tile((*shape, out + row, out_step, x, x_step, 1, panel, height))
-        row += height
+            shape = (plan.stack, height // WIDTH, depth)
+            flat_tile((*shape, 0, out[0] + row, out[1], *x, 1, weights, height))
 
 
 @compiled
 def add_gradient(
     plan: Any, gradient: int, rows: int, depth: int, steps: int, d_drives: int, operands: int
 ) -> None:
-    """gradient += d_drives' @ operands, over some steps. It spills into the padding of both."""
+    """gradient += d_drives' @ operands, over some steps. It spills into the padding of both.
+
+    All the rows pass over one band of columns at a time, so that its operands stay in the cache.
+    """
     lanes, stride = plan.lanes, plan.gradient_stride
-    if lanes > 1:
-        for i in range(0, rows, DOT_ROWS):
-            for j in range(0, depth, DOT_COLUMNS):
-                left, right = (
-                    (d_drives + i * lanes, plan.drives),
-                    (operands + j * lanes, plan.record),
-                )
-                dot_tile((lanes // WIDTH, steps, gradient + i * stride + j, stride, *left, *right))
-        return
-    j = 0
-    while j < depth:
-        vectors = _tile_size(-((j - depth) // WIDTH), FLAT_VECTORS)
-        for i in range(0, rows, FLAT_ROWS):
-            shape = (min(FLAT_ROWS, rows - i), vectors, steps * plan.stack, 1)
-            out = (gradient + i * stride + j, stride)
-            flat_tile((*shape, *out, d_drives + i, 1, plan.drives, operands + j, plan.record))
-        j += vectors * WIDTH
+    columns, widest = (DOT_COLUMNS, DOT_BAND) if lanes > 1 else (WIDTH, FLAT_VECTORS)
+    across = pieces(depth, columns)
+    bands = pieces(across, widest)
+    for band in range(bands):
+        first, count = piece(across, bands, band)
+        for i in range(0, rows, DOT_ROWS if lanes > 1 else FLAT_ROWS):
+            out, left = gradient + i * stride, d_drives + i * lanes
+            if lanes > 1:
+                for j in range(first * columns, (first + count) * columns, columns):
+                    right = (operands + j * lanes, plan.record)
+                    dot_tile((lanes // WIDTH, steps, out + j, stride, left, plan.drives, *right))
+            else:
+                shape, j = (min(FLAT_ROWS, rows - i), count, steps * plan.stack), first * columns
+                right = (operands + j, plan.record)
+                flat_tile((*shape, 1, out + j, stride, left, 1, plan.drives, *right))

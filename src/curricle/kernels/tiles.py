@@ -6,7 +6,7 @@ from llvmlite import ir
 from numba.core import cgutils
 
 from curricle.kernels import host
-from curricle.kernels.emit import cases, emitter, loop
+from curricle.kernels.emit import cases, emitter, loop, prefetch
 from curricle.kernels.host import DOT_COLUMNS, DOT_ROWS, WIDTH
 from curricle.kernels.lanes import FLOAT, INDEX, VECTOR, Lanes, pointer, shuffle
 
@@ -26,29 +26,34 @@ class _Sum:
 
 
 def _outer_products(
-    builder: Any, rows: int, vectors: int, depth: Any, a: tuple[Any, Any, Any], b: tuple[Any, Any]
+    builder: Any, rows: int, vectors: int, depth: Any, a: Any, b: Any, ahead: Any = None
 ) -> list[list[Lanes]]:
-    """sum_k a[row, k] * b[k, vector]; `a` and `b` are an address followed by those strides."""
+    """sum_k a[row, k] * b[k, vector], while ahead[k] is fetched for later.
+
+    Each of the three is an address followed by those strides.
+    """
     (a_start, a_row, a_step), (b_start, b_step) = a, b
     sums = [[_Sum(builder) for _ in range(vectors)] for _ in range(rows)]
     with loop(builder, depth) as k:
         a_at, b_at = builder.mul(k, a_step), builder.mul(k, b_step)
+        if ahead:
+            prefetch(builder, ahead[0], builder.mul(k, ahead[1]))
         loaded = [Lanes.load(builder, b_start, b_at, v * WIDTH) for v in range(vectors)]
         for row, row_sums in enumerate(sums):
-            entry = pointer(builder, a_start, a_at, builder.mul(INDEX(row), a_row), to=FLOAT)
-            scalar = Lanes.broadcast(builder, builder.load(entry))
+            scalar = Lanes.scalar(builder, a_start, a_at, builder.mul(INDEX(row), a_row))
             for running, vector in zip(row_sums, loaded, strict=True):
                 running.add(scalar * vector)
     return [[running.total() for running in row_sums] for row_sums in sums]
 
 
 @emitter
-def tall_tile(builder: Any, rows: Any, vectors: Any, depth: Any, out: Any, a: Any, b: Any) -> None:
+def tall_tile(builder: Any, rows: Any, vectors: Any, depth: Any, *operands: Any) -> None:
     """out = a' b, for packed `a` (depth, rows) and `b` (depth, vectors)."""
+    out, a, b, *ahead = operands
     for width in cases(builder, vectors, range(1, host.TALL_VECTORS + 1)):
         for height in cases(builder, rows, range(1, host.TALL_ROWS + 1)):
             packed, operand = (a, INDEX(1), INDEX(height)), (b, INDEX(width * WIDTH))
-            tile = _outer_products(builder, height, width, depth, packed, operand)
+            tile = _outer_products(builder, height, width, depth, packed, operand, ahead)
             for index, total in enumerate(total for row in tile for total in row):
                 total.store(out, index * WIDTH)
 
@@ -70,8 +75,11 @@ def flat_tile(builder: Any, rows: Any, vectors: Any, depth: Any, add: Any, *oper
 
 def _across_lanes(builder: Any, totals: list[Lanes]) -> list[Lanes]:
     """Add up each vector's lanes. Lane i of result j holds the sum of totals[j * WIDTH + i]."""
-    evens, odds = range(0, 2 * WIDTH, 2), range(1, 2 * WIDTH, 2)
-    for _ in range(WIDTH.bit_length() - 1):
+    # The first two rounds, which have the most to do, stay within the cheap groups of four lanes.
+    within = [lane + side for lane in range(0, WIDTH, 4) for side in (0, 2, WIDTH, WIDTH + 2)]
+    between = [lane for lane in range(2 * WIDTH) if lane % 8 < 4]
+    for evens, gap in [(within, 1)] * 2 + [(between, 4)] * (WIDTH.bit_length() - 3):
+        odds = [lane + gap for lane in evens]
         padded = totals + totals[-1:] * (len(totals) % 2)
         totals = [
             Lanes(builder, shuffle(builder, first.value, second.value, evens))

@@ -7,6 +7,7 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
+from curricle.base.normal import normal
 from curricle.networks import equations
 from curricle.networks.cell import Cell, Weights
 
@@ -20,10 +21,15 @@ class Rollout(NamedTuple):
 
 
 def draw_noise(cell: Cell, seed: Array, shape: tuple[int, ...]) -> Array | None:
-    """The recurrent noise that a 32-bit seed stands for."""
+    """The recurrent noise that a 32-bit seed stands for, as (sequences, steps, units).
+
+    The kernel draws the same numbers for itself. More steps extend the noise of fewer.
+    """
     if not cell.noise:
         return None
-    return cell.noise_scale * jax.random.normal(jax.random.key(seed), shape, jnp.float32)
+    (sequences, _, units), (sequence, step, unit) = shape, jnp.indices(shape, jnp.uint32, True)
+    counter = (step * units + unit) * sequences + sequence
+    return cell.noise_scale * normal(jnp.asarray(seed, jnp.uint32), counter, jnp.log)
 
 
 def scan_rollout(cell: Cell, weights: Weights, inputs: Array, noise: Array | None) -> Rollout:
@@ -43,13 +49,13 @@ def scan_rollout(cell: Cell, weights: Weights, inputs: Array, noise: Array | Non
 
 
 def kernel_rollout(
-    cell: Cell, weights: Weights, inputs: Array, noise: Array | None, with_rates: bool = False
+    cell: Cell, weights: Weights, inputs: Array, noise_seed: Array, with_rates: bool = False
 ) -> Rollout:
     """Serves the built-in cells on a CPU, in float32."""
     from curricle.kernels import fused_rollout  # Numba is slow to import, and a scan needs none
 
     units = weights.w_rec.shape[1]
-    w_in = weights.w_in.reshape(cell.gates, units, -1)
+    w_in = weights.w_in.reshape(cell.gates, units, inputs.shape[-1])
     bias = weights.bias.reshape(-1, units, 1)
     if cell.kind == "gru":  # the candidate's recurrent and input drives are gates of their own
         w_in = jnp.concatenate([w_in[:2], jnp.zeros_like(w_in[:1]), w_in[2:]])
@@ -62,7 +68,8 @@ def kernel_rollout(
         inputs=inputs,
         leak=cell.leak,
         resting_rate=equations.rates(cell, jnp.zeros(2, jnp.float32))[0],
-        noise=noise,
+        noise=cell.noise_scale,
+        noise_seed=noise_seed,
         with_rates=with_rates,
     )
     return Rollout(outputs + weights.b_out, rates)
@@ -72,9 +79,9 @@ def rollout(
     cell: Cell, weights: Weights, inputs: Array, noise_seed: Array, *, with_rates: bool = False
 ) -> Rollout:
     """Run (sequences, steps, inputs) through the fastest form that serves the cell and device."""
-    noise = draw_noise(cell, noise_seed, (*inputs.shape[:2], weights.w_rec.shape[1]))
     if cell.built_in and jax.default_backend() == "cpu":
-        return kernel_rollout(cell, weights, inputs, noise, with_rates)
+        return kernel_rollout(cell, weights, inputs, noise_seed, with_rates)
+    noise = draw_noise(cell, noise_seed, (*inputs.shape[:2], weights.w_rec.shape[1]))
     with jax.default_matmul_precision("highest"):
         return scan_rollout(cell, weights, inputs, noise)
 

@@ -70,11 +70,14 @@ def loss(program: Program, raw: Weights, bounds: Bounds, batch: Block) -> Array:
     """The task's loss, plus the mean squared rate and the summed squared weights if penalised."""
     weights, with_rates = effective(raw, bounds), bool(program.activity_penalty)
     run = rollout(program.cell, weights, batch.inputs, batch.noise_seed, with_rates=with_rates)
-    errors, shares = weighted_errors(program.objective, run.outputs, batch.targets, batch.mask)
+    # Masked values are dropped, not multiplied by zero: a network may overflow in the padding.
+    outputs = jnp.where(batch.mask > 0, run.outputs, 0)
+    errors, shares = weighted_errors(program.objective, outputs, batch.targets, batch.mask)
     total = errors.sum() / jnp.maximum(shares.sum(), 1e-30)
     if run.rates is not None and with_rates:
-        in_trial = jax.lax.cummax(batch.mask.max(axis=-1), axis=1, reverse=True) > 0
-        total += program.activity_penalty * jnp.mean(run.rates**2, where=in_trial[..., None])
+        in_trial = jax.lax.cummax(batch.mask.max(axis=-1, keepdims=True), axis=1, reverse=True) > 0
+        rates = jnp.where(in_trial, run.rates, 0)
+        total += program.activity_penalty * jnp.mean(rates**2, where=in_trial)
     if program.weight_penalty:
         squares = sum((w**2).sum() for w in (weights.w_rec, weights.w_in, weights.w_out))
         total += program.weight_penalty * squares
