@@ -1,4 +1,4 @@
-"""The error for input that the user can mend."""
+"""The errors that users see."""
 
 from collections.abc import Iterable
 from difflib import get_close_matches
@@ -6,6 +6,10 @@ from difflib import get_close_matches
 
 class InputError(ValueError):
     """Bad input. The message names the cause and the mend; the CLI prints it and exits with 2."""
+
+
+class RunError(RuntimeError):
+    """Some stages raised. The others are stored; the CLI prints the cause and exits with 1."""
 
 
 def suggest(typed: str, known: Iterable[str]) -> str:

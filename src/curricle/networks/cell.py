@@ -57,7 +57,7 @@ class Cell:
 
     @property
     def noise_scale(self) -> float:
-        """The SD per step. In a rate cell, a lone linear unit's is then about `noise` at any leak."""
+        """The SD per step. A lone linear rate unit's is then about `noise` at any leak."""
         return self.noise * (math.sqrt(2 / self.leak) if self.kind in RATE_CELLS else 1.0)
 
     def state_size(self, units: int) -> int:

@@ -1,4 +1,4 @@
-"""Which weights exist, and which sign each may take."""
+"""Which weights exist, which sign each may take, and how a rank is held fixed."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -41,3 +41,10 @@ def connections(settings: NetworkSettings, seed: int, lesioned: Sequence[int] = 
         w_out=allowed(settings.readout_mask),
         b_out=np.array(settings.output_bias),
     )
+
+
+def factorise(matrix: NDArray[Any], rank: int) -> tuple[NDArray[Any], NDArray[Any]]:
+    """Two factors of equal norm, whose product is the nearest matrix of that rank."""
+    left, values, right = np.linalg.svd(matrix, full_matrices=False)
+    roots = np.sqrt(values[:rank])
+    return left[:, :rank] * roots, roots[:, None] * right[:rank]

@@ -55,7 +55,10 @@ def advance(cell: Cell, weights: Weights, state: Array, inputs: Array, noise: An
     if cell.built_in:
         return _EQUATIONS[cell.kind](cell, weights, state, inputs, noise)
     if cell.function is None:
-        raise InputError(f"this network's cell is the function {cell.kind}, which is not loaded")
+        raise InputError(
+            f"this network's cell is {cell.kind}, which is missing or has changed since; "
+            "restore it, and call `curricle.run` on the study again, which then trains nothing"
+        )
     return cell.function(weights, state, inputs) + noise
 
 

@@ -6,10 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from curricle.base.errors import InputError
 from curricle.base.seeding import stream
 from curricle.networks.channels import assign_columns
-from curricle.networks.constraints import connections, unit_signs
+from curricle.networks.constraints import connections, factorise, unit_signs
 from curricle.networks.network import Head, Network
 from curricle.networks.settings import NetworkSettings
 from curricle.tasks import Task
@@ -60,26 +59,60 @@ def _recurrent(settings: NetworkSettings, seed: int) -> NDArray[Any]:
     return gain * np.abs(weights) * signs if kind == "given" else _balance(weights, signs, gain)
 
 
+def _truncate(matrix: NDArray[Any], rank: int | None) -> NDArray[Any]:
+    return matrix if rank is None else np.matmul(*factorise(matrix, rank))
+
+
 def initial_network(settings: NetworkSettings, seed: int) -> Network:
     """The network before it has met a task: it has no input columns and no heads yet."""
-    cell, w_rec = settings.equation, _recurrent(settings, seed)
-    if settings.rank is not None:
-        left, values, right = np.linalg.svd(w_rec, full_matrices=False)
-        w_rec = (left * values)[:, : settings.rank] @ right[: settings.rank]
+    cell, w_rec = settings.equation, _truncate(_recurrent(settings, seed), settings.rank)
     w_in = np.zeros((len(w_rec), 0), np.float32)
     bias = np.zeros(cell.bias_blocks * settings.units, np.float32)
     return Network(cell, w_rec.astype(np.float32), w_in, bias, heads={}, head="", channels=())
 
 
-def initial_column(settings: NetworkSettings, seed: int, channel: str) -> NDArray[Any]:
-    rows = settings.equation.gates * settings.units
-    return _xavier(stream("input", seed, channel), (rows,), settings.units + _NOMINAL_INPUTS)
+def _add_columns(
+    network: Network, channels: tuple[str, ...], settings: NetworkSettings, seed: int
+) -> Network:
+    shape, fan = (len(network.w_in),), settings.units + _NOMINAL_INPUTS
+    added = [
+        _xavier(stream("input", seed, name), shape, fan)
+        for name in channels[len(network.channels) :]
+    ]
+    w_in = np.column_stack([network.w_in, *added]).astype(np.float32)
+    return replace(network, w_in=w_in, channels=channels)
 
 
-def initial_readout(settings: NetworkSettings, seed: int, name: str, width: int) -> NDArray[Any]:
+def _new_head(settings: NetworkSettings, seed: int, name: str, width: int) -> Head:
     w_out = _xavier(stream("head", seed, name), (width, settings.units), settings.units + width)
-    signs = unit_signs(settings)
-    return w_out if signs is None else np.abs(w_out) * signs
+    if (signs := unit_signs(settings)) is not None:
+        w_out = np.abs(w_out) * signs
+    return Head(w_out.astype(np.float32), np.zeros(width, np.float32))
+
+
+def _within_masks(network: Network, settings: NetworkSettings, seed: int) -> Network:
+    """Zero wherever a mask, a lesion or Dale's law allows no such weight."""
+    exist, signs = connections(settings, seed, network.lesioned), unit_signs(settings)
+
+    def outgoing(weights: NDArray[Any], allowed: NDArray[Any]) -> NDArray[Any]:
+        return np.where(allowed if signs is None else allowed & (weights * signs >= 0), weights, 0)
+
+    return replace(
+        network,
+        w_rec=outgoing(network.w_rec, exist.w_rec),
+        w_in=np.where(exist.w_in, network.w_in, 0),
+        bias=np.where(exist.bias, network.bias, 0),
+        heads={
+            name: head._replace(w_out=outgoing(head.w_out, exist.w_out))
+            for name, head in network.heads.items()
+        },
+    )
+
+
+def conform(network: Network, settings: NetworkSettings, seed: int) -> Network:
+    """The nearest network that keeps to the settings' rank, masks and signs."""
+    network = replace(network, w_rec=_truncate(network.w_rec, settings.rank))
+    return _within_masks(network, settings, seed)
 
 
 def equip(
@@ -92,25 +125,27 @@ def equip(
     fresh_head: bool = False,
 ) -> Network:
     """The network with the input columns and the head that a task needs, and that head in use."""
-    exist = connections(settings, seed, network.lesioned)
-    channels, _ = assign_columns(network.channels, task.channels)
-    added = [initial_column(settings, seed, name) for name in channels[len(network.channels) :]]
-    w_in = np.where(exist.w_in, np.column_stack([network.w_in, *added]), 0).astype(np.float32)
-
-    name, width, heads = (
-        head or task.head or task.readout_kind,
-        task.output_width,
-        dict(network.heads),
-    )
+    name, width = head or task.head or task.readout_kind, task.output_width
+    heads = dict(network.heads)
     for imported, readout in network.heads.items():
         if readout.serves is None and len(readout.w_out) == width and name not in heads:
             heads[name] = heads.pop(imported)
     if fresh_head or name not in heads:
-        w_out = np.where(exist.w_out, initial_readout(settings, seed, name, width), 0)
-        heads[name] = Head(w_out.astype(np.float32), np.zeros(width, np.float32))
-    if len(heads[name].w_out) != width:
-        raise InputError(
-            f"head {name!r} has {len(heads[name].w_out)} outputs, but the task {width}"
-        )
+        heads[name] = _new_head(settings, seed, name, width)
     heads[name] = heads[name]._replace(serves=task.readout_kind)
-    return replace(network, w_in=w_in, channels=channels, heads=heads, head=name)
+    channels, _ = assign_columns(network.channels, task.channels)
+    network = _add_columns(replace(network, heads=heads, head=name), channels, settings, seed)
+    return _within_masks(network, settings, seed)
+
+
+def rewind(network: Network, settings: NetworkSettings, seed: int) -> Network:
+    """A network with the same columns and heads as this one, and every weight as it began."""
+    initial = _add_columns(initial_network(settings, seed), network.channels, settings, seed)
+    imported = {len(head.w_out): head for head in initial.heads.values()}
+    heads = {}
+    for name, head in network.heads.items():
+        width = len(head.w_out)
+        began = imported.pop(width, None) or _new_head(settings, seed, name, width)
+        heads[name] = began._replace(serves=head.serves)
+    initial = replace(initial, heads=heads, head=network.head, lesioned=network.lesioned)
+    return _within_masks(initial, settings, seed)

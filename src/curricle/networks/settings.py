@@ -1,7 +1,9 @@
 """The `[network]` table."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cached_property
+from pathlib import Path
 from typing import Annotated, Any, Self
 
 from pydantic import Field, ValidationInfo, field_validator, model_validator
@@ -17,6 +19,7 @@ from curricle.base.settings import (
     Settings,
     folder_of,
     one_of,
+    parse,
 )
 from curricle.networks.cell import ACTIVATIONS, GATES, RATE_CELLS, Cell
 
@@ -142,3 +145,15 @@ class NetworkSettings(Settings):
         table = self.content(exclude={"cell", "leak", "dt", "tau", "activation", "noise", "gates"})
         table["init"]["kind"], table["init"]["gain"] = self.start
         return {"cell": self.equation.content(), **table}
+
+
+def load_cell(cell: Cell, units: int, folder: Path) -> Cell:
+    """A stored cell of the user's with its function, if that can be found and is still the same.
+
+    Without its function a network still gives its weights, but cannot run.
+    """
+    table = {"cell": cell.kind, "units": units, "gates": cell.gates, "noise": cell.noise}
+    with suppress(InputError):
+        if (found := parse(NetworkSettings, table, "network", folder).equation) == cell:
+            return found
+    return cell

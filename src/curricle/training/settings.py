@@ -44,11 +44,9 @@ class Criterion(Settings):
     def over(self, usual: "Criterion") -> "Criterion":
         """This criterion, with what it leaves unsaid taken from another."""
         own = self.content()
-        if self.updates:
-            return Criterion(updates=self.updates)
         inherited = usual.content(exclude=set(_GOALS) if own.keys() & _GOALS else None)
-        merged = Criterion(**{"epochs": 10, "worst": False} | inherited | own)
-        return Criterion(updates=merged.updates) if merged.updates else merged
+        merged = inherited | own
+        return Criterion(updates=merged["updates"]) if "updates" in merged else Criterion(**merged)
 
     def is_met(self, scores: Any) -> bool:
         """Whether one measurement of the test set is good enough."""

@@ -1,6 +1,7 @@
 """A stage: one task, trained one way, until one criterion is met."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from curricle.tasks import Batch, Task
@@ -16,9 +17,10 @@ class Stage:
     task: Task
     training: Training
 
-    @property
+    @cached_property
     def criterion(self) -> Criterion:
-        return self.training.criterion.over(Criterion(**self.task.default_criterion))
+        usual = Criterion(**{"epochs": 10, "worst": False} | self.task.default_criterion)
+        return self.training.criterion.over(usual)
 
     @property
     def budget(self) -> int:

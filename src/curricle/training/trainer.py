@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from curricle.networks import Network, Weights
 from curricle.networks.channels import assign_columns
-from curricle.networks.constraints import connections, unit_signs
+from curricle.networks.constraints import connections, factorise, unit_signs
 from curricle.networks.initial import equip
 from curricle.networks.rollout import outputs_of
 from curricle.networks.settings import NetworkSettings
@@ -52,7 +52,9 @@ class Trainer:
         options = {field.name for field in fields(Program)}
         chosen_options = {name: value for name, value in training if name in options}
         self._program = Program(settings.equation, task.objective, **chosen_options)
-        raw = self._weights._replace(w_rec=_factorise(self._weights.w_rec, settings.rank))
+        raw = self._weights
+        if settings.rank is not None:
+            raw = raw._replace(w_rec=factorise(raw.w_rec, settings.rank))
         memory = jax.eval_shape(self._program.optimiser().init, raw)  # it starts at zero
         self._state = State(raw, jax.tree.map(lambda x: np.zeros(x.shape, x.dtype), memory))
 
@@ -61,6 +63,7 @@ class Trainer:
             self._state, self._weights = run_updates(
                 self._program, self._state, self._bounds, block, count
             )
+        jax.block_until_ready(self._weights)
         self.update = update
 
     def measure(self) -> Record:
@@ -84,12 +87,3 @@ class Trainer:
         """Go on from what `network` and `save` gave after `update` updates."""
         self.update, self._weights = update, network.weights(self._columns)
         self._state = jax.tree.unflatten(jax.tree.structure(self._state), saved)
-
-
-def _factorise(matrix: NDArray[Any], rank: int | None) -> Any:
-    """Two factors of equal norm, if the rank is fixed."""
-    if rank is None:
-        return matrix
-    left, values, right = np.linalg.svd(matrix, full_matrices=False)
-    roots = np.sqrt(values[:rank])
-    return left[:, :rank] * roots, roots[:, None] * right[:rank]
