@@ -1,0 +1,3 @@
+from curricle.cli import main
+
+main()

@@ -1,0 +1,33 @@
+"""Parse, call, print. Commands import what they need when they run, so `--help` is instant."""
+
+import sys
+
+from cyclopts import App, CycloptsError, Parameter
+
+from curricle.base.errors import InputError, RunError
+from curricle.cli import reading, studies
+
+app = App(
+    name="curricle",
+    help="Design training curricula for recurrent networks, train them, and see what transferred.",
+    help_format="plaintext",
+    default_parameter=Parameter(negative=()),
+    exit_on_error=False,
+    result_action="return_none",
+)
+_COMMANDS = (studies.new, studies.plan, studies.run, reading.status, reading.table, reading.report)
+for _order, _command in enumerate(_COMMANDS):
+    app.command(_command, sort_key=_order)
+
+
+def main(arguments: list[str] | None = None) -> None:
+    """Exit with 2 on bad input, 1 if the run failed, and 130 on Ctrl-C."""
+    try:
+        app(arguments)
+    except CycloptsError:
+        sys.exit(2)
+    except BrokenPipeError:  # as in `curricle table DIR | head`
+        sys.stderr.close()
+    except (InputError, RunError, OSError) as error:
+        print(f"error: {error}", file=sys.stderr)
+        sys.exit(2 if isinstance(error, InputError) else 1)

@@ -1,0 +1,1 @@
+"""The stage tree, the store, execution on workers, and results."""

@@ -1,0 +1,140 @@
+"""What a study will train, and how far a run has come. Both print as plain text."""
+
+import time
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from curricle.runner import stagefile
+from curricle.runner.entries import Entry
+from curricle.runner.store import Store
+from curricle.runner.tree import Tree
+from curricle.study import Study
+from curricle.study.sweep import label
+
+_MOST_LINES = 200
+_MOST_DETAILS = 10
+
+
+def _at_most(lines: list[str], most: int) -> list[str]:
+    return lines if len(lines) <= most else [*lines[:most], f"... and {len(lines) - most:,} more"]
+
+
+class Branch(NamedTuple):
+    """A node of the tree: `done` seeds are stored, and `ends` are the curricula that end here."""
+
+    depth: int
+    label: str
+    done: int
+    shared_by: int
+    ends: list[str]
+
+
+@dataclass(frozen=True)
+class Plan:
+    """`stages` distinct stages serve the `listed` ones of all curricula and seeds."""
+
+    name: str
+    folder: str
+    seeds: int
+    listed: int
+    branches: list[Branch]
+
+    @classmethod
+    def of(cls, study: Study, tree: Tree, store: Store) -> "Plan":
+        users: Counter[str] = Counter()
+        ends: dict[str, list[str]] = {address: [] for address in tree.nodes}
+        for variant, paths in zip(study.variants, tree.paths, strict=True):
+            for name, path in paths.items():
+                users.update(path)
+                ends[path[-1]].append(f"{name} [{label(variant.where)}]" if variant.where else name)
+        branches, pending = [], [(0, node) for node in reversed(tree.children[None])]
+        while pending:
+            depth, node = pending.pop()
+            address = node.address
+            done = sum(store.path(seed, address).exists() for seed in study.seeds)
+            name = node.step.label + "*" * node.step.overridden
+            branches.append(Branch(depth, name, done, users[address], ends[address]))
+            pending += [(depth + 1, child) for child in reversed(tree.children[address])]
+        seeds = len(study.seeds)
+        return cls(study.name, str(store.root), seeds, users.total() * seeds, branches)
+
+    @property
+    def stages(self) -> int:
+        return len(self.branches) * self.seeds
+
+    @property
+    def done(self) -> int:
+        return sum(branch.done for branch in self.branches)
+
+    def __repr__(self) -> str:
+        names = ["  " * branch.depth + branch.label for branch in self.branches]
+        width, lines = max(map(len, names)), []
+        for name, branch in zip(names, self.branches, strict=True):
+            notes = [f"shared by {branch.shared_by}"] * (branch.shared_by > 1)
+            notes += [f"ends {', '.join(branch.ends)}"] * bool(branch.ends)
+            lines.append(
+                f"{name:{width}}  {branch.done}/{self.seeds} done  {'; '.join(notes)}".rstrip()
+            )
+        footnote = ["* with settings of its own"] * any(name.endswith("*") for name in names)
+        totals = (
+            f"{self.name}: {self.stages:,} stages over {self.seeds} seeds; sharing saves "
+            f"{self.listed - self.stages:,}. {self.done:,} done in {self.folder}, "
+            f"{self.stages - self.done:,} to train."
+        )
+        return "\n".join([*_at_most(lines, _MOST_LINES), *footnote, "", totals])
+
+
+@dataclass(frozen=True)
+class Status:
+    """Distinct stages by outcome, each curriculum's (finished, all) runs, and what is open."""
+
+    name: str
+    outcomes: Mapping[str, int]
+    runs: Mapping[str, tuple[int, int]]
+    under_way: list[str]
+    failures: list[str]
+
+    @classmethod
+    def of(cls, name: str, entries: Iterable[Entry]) -> "Status":
+        distinct: dict[tuple[int, str], Entry] = {}
+        runs: dict[str, tuple[int, int]] = {}
+        for entry in entries:
+            distinct.setdefault((entry.seed, entry.step["address"]), entry)
+            if entry.is_target:
+                finished, total = runs.get(entry.curriculum, (0, 0))
+                runs[entry.curriculum] = (finished + (entry.outcome is not None), total + 1)
+        under_way, failures = [], []
+        for key, entry in distinct.items():
+            if entry.outcome is None:
+                what = f"{entry.task} in {entry.curriculum}, seed {entry.seed}"
+                with suppress(FileNotFoundError, stagefile.DamagedFileError):
+                    path = entry.store.path(*key, "partial")
+                    age, at = time.time() - path.stat().st_mtime, stagefile.read_summary(path)
+                    under_way.append(f"{what}: at update {at['updates']:,}, saved {age:,.0f} s ago")
+                with suppress(FileNotFoundError):
+                    path = entry.store.path(*key, "failed")
+                    cause = path.read_text(encoding="utf-8").strip('"\n').rpartition("\n")[2]
+                    failures.append(f"{what}: failed with {cause} (see {path})")
+        outcomes = Counter(entry.outcome or "pending" for entry in distinct.values())
+        return cls(name, dict(outcomes), runs, under_way, failures)
+
+    @property
+    def finished(self) -> bool:
+        return "pending" not in self.outcomes
+
+    def __repr__(self) -> str:
+        total = sum(self.outcomes.values())
+        counts = ", ".join(f"{count:,} {outcome}" for outcome, count in self.outcomes.items())
+        done, width = total - self.outcomes.get("pending", 0), max(map(len, self.runs))
+        runs = [f"  {name:{width}}  {n}/{of} runs" for name, (n, of) in self.runs.items()]
+        return "\n".join(
+            [
+                f"{self.name}: {done:,} of {total:,} stages done ({counts})",
+                *_at_most(runs, _MOST_LINES),
+                *_at_most(self.under_way, _MOST_DETAILS),
+                *_at_most(self.failures, _MOST_DETAILS),
+            ]
+        )
