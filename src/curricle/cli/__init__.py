@@ -5,7 +5,7 @@ import sys
 from cyclopts import App, CycloptsError, Parameter
 
 from curricle.base.errors import InputError, RunError
-from curricle.cli import reading, studies
+from curricle.cli import networks, reading, search, studies
 
 app = App(
     name="curricle",
@@ -15,7 +15,7 @@ app = App(
     exit_on_error=False,
     result_action="return_none",
 )
-_COMMANDS = (studies.new, studies.plan, studies.run, reading.status, reading.table, reading.report)
+_COMMANDS = (*studies.COMMANDS, *reading.COMMANDS, *networks.COMMANDS, *search.COMMANDS)
 for _order, _command in enumerate(_COMMANDS):
     app.command(_command, sort_key=_order)
 

@@ -39,3 +39,6 @@ def report(folder: Path, /, *, study: int = -1, workers: int | None = None) -> N
         workers: Processes to analyse in; by default one for each core.
     """
     print(f"Wrote {curricle.write_report(curricle.load(folder, study=study), workers=workers)}")
+
+
+COMMANDS = (status, table, report)

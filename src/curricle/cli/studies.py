@@ -66,3 +66,6 @@ def run(
     print_comparison(results)
     if not no_report:
         print(f"Wrote {curricle.write_report(results, workers=workers)}", file=sys.stderr)
+
+
+COMMANDS = (new, plan, run)

@@ -32,6 +32,10 @@ def _list_seeds(seeds: Any) -> Any:
     return tuple(seeds)
 
 
+def _list_grids(grids: Any) -> Any:
+    return grids if isinstance(grids, list | tuple) and grids else [grids]
+
+
 _Table = Annotated[dict[str, Any], BeforeValidator(sweep.as_table), Field(default_factory=dict)]
 _Seeds = Annotated[
     tuple[Annotated[Whole, Field(ge=0, lt=2**32)], ...], BeforeValidator(_list_seeds)
@@ -52,7 +56,7 @@ class Outline(Settings):
     training: _Table
     tasks: _Table
     curricula: _Table
-    sweep: _Table
+    sweep: Annotated[tuple[dict[str, Any], ...], BeforeValidator(_list_grids)] = ({},)
     search: _Table
     report: ReportSettings = Field(default_factory=ReportSettings)
 
@@ -83,8 +87,8 @@ class Study:
         self.seeds: tuple[int, ...] = outline.seeds
         if not outline.curricula and not outline.search:
             raise InputError('curricula is missing; add one, as in solo = ["MyTask"]')
-        grid, passed = sweep.axes(outline.sweep), set[str]()
-        self.variants = tuple(self._variant(point, passed) for point in sweep.points(grid))
+        passed = set[str]()
+        self.variants = tuple(self._variant(point, passed) for point in sweep.points(outline.sweep))
         self._check_size()
 
     @classmethod

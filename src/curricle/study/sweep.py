@@ -3,7 +3,7 @@
 import itertools
 import json
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -36,10 +36,18 @@ def axes(sweep: Mapping[str, Any], prefix: str = "") -> dict[str, list[Any]]:
     return found
 
 
-def points(grid: Mapping[str, list[Any]]) -> Iterator[dict[str, Any]]:
-    if (count := math.prod(map(len, grid.values()))) > MOST_POINTS:
+def points(sweeps: Sequence[Mapping[str, Any]]) -> list[dict[str, Any]]:
+    """The points of one grid or several, which name the same settings. Each point comes once."""
+    grids = [axes(sweep) for sweep in sweeps]
+    if (count := sum(math.prod(map(len, grid.values())) for grid in grids)) > MOST_POINTS:
         raise InputError(f"sweep has {count:,} points, past the limit of {MOST_POINTS:,}; split it")
-    return (dict(zip(grid, values, strict=True)) for values in itertools.product(*grid.values()))
+    found, keys = {}, list(grids[0])
+    for grid in grids:
+        if odd := sorted(grid.keys() ^ keys):
+            raise InputError(f"sweep.{odd[0]} is missing from one [[sweep]]; give it in each")
+        for values in itertools.product(*(grid[key] for key in keys)):
+            found[tuple(map(label, values))] = dict(zip(keys, values, strict=True))
+    return list(found.values())
 
 
 def label(value: Any) -> Any:
