@@ -1,11 +1,12 @@
 """Edits to a network between two stages, to test which part of it carries a benefit."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import Annotated, Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import Field, model_validator
+from pydantic import Discriminator, Field, Tag, model_validator
 
 from curricle.base.errors import InputError
 from curricle.base.seeding import stream
@@ -16,6 +17,12 @@ from curricle.networks.settings import NetworkSettings
 from curricle.training.settings import GROUPS
 
 _Group = Annotated[str, one_of(*GROUPS)]
+_Units = Annotated[tuple[Annotated[Whole, Field(ge=0)], ...], Field(min_length=1)]
+# The tags let an error speak of the one form that was meant.
+_Lesion = Annotated[
+    Annotated[Natural, Tag("count")] | Annotated[_Units, Tag("units")],
+    Discriminator(lambda given: "units" if isinstance(given, Iterable) else "count"),
+]
 
 
 class Intervention(Settings):
@@ -38,7 +45,7 @@ class Intervention(Settings):
     remove_oscillations: Natural | None = None
     randomize: Annotated[str, one_of("recurrent")] | None = None
     reset: _Group | None = None
-    lesion: Natural | tuple[Annotated[Whole, Field(ge=0)], ...] | None = None
+    lesion: _Lesion | None = None
 
     @model_validator(mode="after")
     def _check_one_edit(self) -> Self:

@@ -39,6 +39,8 @@ class Criterion(Settings):
     def _check_one_goal(self) -> Self:
         if len(self.content().keys() & _GOALS) > 1:
             raise InputError("give only one of below, accuracy and updates")
+        if self.updates and (self.epochs or self.worst):
+            raise InputError("a fixed number of updates takes no epochs or worst; remove them")
         return self
 
     def over(self, usual: "Criterion") -> "Criterion":
