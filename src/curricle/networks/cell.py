@@ -3,8 +3,16 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
+from pydantic import AfterValidator, ValidationInfo
+
+from curricle.base import usercode
+from curricle.base.errors import InputError, suggest
+from curricle.base.settings import folder_of
+
+MOST_UNITS = 8192
+MOST_GATES = 8
 GATES = {"leaky": 1, "current": 1, "gru": 3, "lstm": 4}
 RATE_CELLS = ("leaky", "current")
 ACTIVATIONS = ("tanh", "relu", "softplus")
@@ -47,6 +55,14 @@ class Cell:
     def __post_init__(self) -> None:
         object.__setattr__(self, "gates", GATES.get(self.kind, self.gates))
 
+    @classmethod
+    def of(cls, function: Callable[..., Any], units: int, gates: int, noise: float) -> "Cell":
+        """A user's function, once it has been tried on a network of this size."""
+        from curricle.networks.equations import trace
+
+        name, digest = usercode.reference(function), trace(function, units, gates)
+        return cls(name, noise=noise, gates=gates, digest=digest, function=function)
+
     @property
     def built_in(self) -> bool:
         return self.kind in GATES
@@ -67,3 +83,17 @@ class Cell:
     def content(self) -> dict[str, Any]:
         """The cell as JSON data, from which `Cell(**content)` builds all but its function."""
         return {name: value for name, value in vars(self).items() if name != "function"}
+
+
+def _find(cell: Any, info: ValidationInfo) -> str | Callable[..., Any]:
+    if callable(cell):
+        return cell
+    if ":" in str(cell):
+        return usercode.find(cell, folder_of(info))
+    if (kind := str(cell).strip().casefold()) not in GATES:
+        raise InputError(f"{cell!r} is unknown; {suggest(kind, GATES)}")
+    return kind
+
+
+# A setting that is a built-in cell's kind, a function, or the `module:name` of one.
+CellChoice = Annotated[Any, AfterValidator(_find)]

@@ -11,17 +11,16 @@ def assign_columns(
 ) -> tuple[tuple[str, ...], list[int]]:
     """The network's channels once it has met `wanted`, and the column for each of `wanted`.
 
-    A name of digits is a position. Any other name finds its own column, or gets a new one.
+    A name finds the column of that name, or else claims one, or else gets a new one. Positions,
+    which are names of digits, go first and in order, so that "1" is column 1 wherever it can be.
     """
     names = list(channels)
-    positions = {int(name) for name in wanted if name.isdecimal()}
-    names += map(str, range(len(names), max(positions, default=-1) + 1))
-    for position in positions:
-        names[position] = names[position] or str(position)
-    for name in wanted:
-        if not name.isdecimal() and name not in names:
-            if UNCLAIMED in names:
-                names[names.index(UNCLAIMED)] = name
-            else:
-                names.append(name)
-    return tuple(names), [int(name) if name.isdecimal() else names.index(name) for name in wanted]
+    last = max((int(name) for name in wanted if name.isdecimal()), default=-1)
+    for name in (*map(str, range(last + 1)), *wanted):
+        if name in names:
+            continue
+        if UNCLAIMED in names:
+            names[names.index(UNCLAIMED)] = name
+        else:
+            names.append(name)
+    return tuple(names), [names.index(name) for name in wanted]

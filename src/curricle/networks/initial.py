@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from curricle.base.errors import InputError
 from curricle.base.seeding import stream
 from curricle.networks.channels import assign_columns
 from curricle.networks.constraints import connections, factorise, unit_signs
@@ -48,7 +49,7 @@ def _balance(weights: NDArray[Any], signs: NDArray[Any], radius: float) -> NDArr
 
 
 def _recurrent(settings: NetworkSettings, seed: int) -> NDArray[Any]:
-    (kind, gain), signs = settings.start, unit_signs(settings)
+    (kind, gain), signs = settings.drawn_as, unit_signs(settings)
     rng, exist = stream("recurrent", seed), connections(settings, seed).w_rec
     if (weights := settings.init.weights) is None:
         gates = range(settings.equation.gates)
@@ -64,7 +65,9 @@ def _truncate(matrix: NDArray[Any], rank: int | None) -> NDArray[Any]:
 
 
 def initial_network(settings: NetworkSettings, seed: int) -> Network:
-    """The network before it has met a task: it has no input columns and no heads yet."""
+    """The network before it has met a task. Only a given start has input columns and heads."""
+    if settings.start:
+        return conform(replace(settings.start, cell=settings.equation), settings, seed)
     cell, w_rec = settings.equation, _truncate(_recurrent(settings, seed), settings.rank)
     w_in = np.zeros((len(w_rec), 0), np.float32)
     bias = np.zeros(cell.bias_blocks * settings.units, np.float32)
@@ -132,6 +135,8 @@ def equip(
             heads[name] = heads.pop(imported)
     if fresh_head or name not in heads:
         heads[name] = _new_head(settings, seed, name, width)
+    if (has := len(heads[name].w_out)) != width:
+        raise InputError(f"head {name!r} has {has} outputs, not {width}; name another head")
     heads[name] = heads[name]._replace(serves=task.readout_kind)
     channels, _ = assign_columns(network.channels, task.channels)
     network = _add_columns(replace(network, heads=heads, head=name), channels, settings, seed)
@@ -141,11 +146,14 @@ def equip(
 def rewind(network: Network, settings: NetworkSettings, seed: int) -> Network:
     """A network with the same columns and heads as this one, and every weight as it began."""
     initial = _add_columns(initial_network(settings, seed), network.channels, settings, seed)
-    imported = {len(head.w_out): head for head in initial.heads.values()}
+    # An imported head took the name of the task that claimed it.
+    claimed = {len(it.w_out): it for name, it in initial.heads.items() if name not in network.heads}
     heads = {}
     for name, head in network.heads.items():
         width = len(head.w_out)
-        began = imported.pop(width, None) or _new_head(settings, seed, name, width)
+        began = initial.heads.get(name) or claimed.pop(width, None)
+        if began is None or len(began.w_out) != width:
+            began = _new_head(settings, seed, name, width)
         heads[name] = began._replace(serves=head.serves)
     initial = replace(initial, heads=heads, head=network.head, lesioned=network.lesioned)
     return _within_masks(initial, settings, seed)

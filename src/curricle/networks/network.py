@@ -1,14 +1,16 @@
 """A network: a cell, its weights, and what can be asked of it."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cache, partial
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from curricle.base.errors import InputError, suggest
+from curricle.base.seeding import digest
 from curricle.networks.cell import Cell, Weights
 from curricle.networks.channels import assign_columns
 from curricle.tasks import Batch, Scores, Task, score
@@ -46,36 +48,85 @@ class Simulation:
         return ~padding & ((trial > 0) | (trial.max(axis=1, keepdims=True) == 0))
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Network:
     """A cell with its weights (see `Weights`), and a readout for each task that it has met.
 
     Attributes:
-        head: The name of the readout in use, which `w_out` and `b_out` belong to.
+        head: The name of the readout in use, which `w_out` and `b_out` belong to. They have no
+            rows in a network without heads.
         channels: The name of each input column.
         lesioned: Units that were cut out, and stay out in later training.
     """
 
     cell: Cell
-    w_rec: NDArray[Any] = field(repr=False)
-    w_in: NDArray[Any] = field(repr=False)
-    bias: NDArray[Any] = field(repr=False)
-    heads: Mapping[str, Head] = field(repr=False)
+    w_rec: NDArray[Any]
+    w_in: NDArray[Any]
+    bias: NDArray[Any]
+    heads: Mapping[str, Head]
     head: str
     channels: tuple[str, ...]
     lesioned: tuple[int, ...] = ()
+
+    @classmethod
+    def from_file(
+        cls,
+        path: str | Path,
+        *,
+        cell: str | Callable[..., Any] | None = None,
+        leak: float | None = None,
+        activation: str | None = None,
+        orientation: str | None = None,
+        **options: Any,
+    ) -> "Network":
+        """Read a .npz, .safetensors or PyTorch file. One that `save` wrote needs no options.
+
+        Args:
+            cell: "leaky", "current", "gru", "lstm", or a function of your own.
+            leak: dt / tau, for a leaky or current-based cell. A plain nn.RNN has 1.
+            activation: "tanh", "relu" or "softplus", for the same two.
+            orientation: "to_from" if the cell computes W @ h, and "from_to" if h @ W.
+            options: `w_rec`, `w_in`, `bias`, `w_out` and `b_out` name the keys of those weights,
+                and `ignore` has patterns for keys to leave out. `channels` names the inputs, and
+                `noise` sets the recurrent noise.
+
+        Raises:
+            InputError: With the options to give, if the file leaves something unsaid.
+        """
+        from curricle.networks.importing import read_network
+
+        given = {"cell": cell, "leak": leak, "activation": activation, "orientation": orientation}
+        return read_network(Path(path).expanduser(), given | options, Path())
+
+    def save(self, path: str | Path, *, overwrite: bool = False) -> None:
+        """Write the weights and the cell's settings as .npz, .safetensors, or .pt for PyTorch."""
+        from curricle.networks.exporting import save
+
+        save(self, Path(path).expanduser(), overwrite)
+
+    def fingerprint(self) -> str:
+        """A digest of all but the cell."""
+        weights, heads = (self.w_rec, self.w_in, self.bias), list(self.heads.items())
+        return digest([weights, heads, self.head, self.channels, self.lesioned])
+
+    def __repr__(self) -> str:
+        return f"<Network {self.fingerprint()[:6]}: {self.units} {self.cell.kind} units>"
 
     @property
     def units(self) -> int:
         return self.w_rec.shape[1]
 
     @property
+    def _readout(self) -> Head:
+        return self.heads[self.head] if self.heads else Head(self.w_rec[:0], self.bias[:0])
+
+    @property
     def w_out(self) -> NDArray[Any]:
-        return self.heads[self.head].w_out
+        return self._readout.w_out
 
     @property
     def b_out(self) -> NDArray[Any]:
-        return self.heads[self.head].b_out
+        return self._readout.b_out
 
     def weights(self, columns: Sequence[int] | slice = slice(None)) -> Weights:
         """The weights with the head in use, and with some or all of the input columns."""
@@ -90,8 +141,9 @@ class Network:
             if np.shape(array) != weights[name].shape:
                 raise InputError(f"{name} has shape {np.shape(array)}, not {weights[name].shape}")
             weights[name] = np.asarray(array, weights[name].dtype)
-        head = Head(weights.pop("w_out"), weights.pop("b_out"), self.heads[self.head].serves)
-        return replace(self, **weights, heads={**self.heads, self.head: head})
+        head = Head(weights.pop("w_out"), weights.pop("b_out"), self._readout.serves)
+        heads = {name: head if name == self.head else kept for name, kept in self.heads.items()}
+        return replace(self, **weights, heads=heads)
 
     def with_head(self, name: str) -> "Network":
         """The same network, read out through another of its heads."""
@@ -123,7 +175,7 @@ class Network:
 
         held = np.zeros(len(self.channels)) if inputs is None else np.asarray(inputs, float)
         if held.shape != (len(self.channels),):
-            raise InputError(f"inputs has shape {held.shape}; give one value for {self.channels}")
+            raise InputError(f"inputs has shape {held.shape}; give {len(self.channels)} values")
         return Partial(_bound(self.cell), self.weights(), inputs=held)
 
     def simulate(
@@ -134,7 +186,7 @@ class Network:
 
         batch = task.held_out("analysis", sequences=sequences, steps=steps, seed=seed)
         head = self.head_for(task)
-        weights = self.with_head(head or self.head)._weights_for(task)
+        weights = (self if head is None else self.with_head(head))._weights_for(task)
         run = everything_of(self.cell, weights, batch.inputs, np.uint32(seed))
         outputs, rates, states = map(np.asarray, run)
         given = (batch.inputs, batch.targets, np.asarray(batch.mask))

@@ -1,15 +1,14 @@
 """The `[network]` table."""
 
-from collections.abc import Callable
+from collections.abc import Mapping
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, Self
 
-from pydantic import Field, ValidationInfo, field_validator, model_validator
+from pydantic import Field, ValidationInfo, field_serializer, field_validator, model_validator
 
-from curricle.base import usercode
-from curricle.base.errors import InputError, suggest
+from curricle.base.errors import InputError
 from curricle.base.settings import (
     Array,
     Fraction,
@@ -21,9 +20,10 @@ from curricle.base.settings import (
     one_of,
     parse,
 )
-from curricle.networks.cell import ACTIVATIONS, GATES, RATE_CELLS, Cell
+from curricle.networks.cell import ACTIVATIONS, MOST_GATES, MOST_UNITS, RATE_CELLS, Cell, CellChoice
+from curricle.networks.network import Network
+from curricle.networks.start import check_fit, read_start, settings_of
 
-MOST_UNITS = 8192
 INIT_KINDS = ("identity", "xavier", "gaussian", "orthogonal", "low_rank", "given")
 
 
@@ -46,16 +46,17 @@ class Init(Settings):
 class NetworkSettings(Settings):
     """The cell, how its weights start, and what constrains them."""
 
-    cell: Any = "leaky"
+    cell: CellChoice = "leaky"
     units: Annotated[Natural, Field(le=MOST_UNITS)] = 100
     leak: Fraction | None = None
     dt: Positive | None = None
     tau: Positive | None = None
     activation: Annotated[str, one_of(*ACTIVATIONS)] = "tanh"
     noise: NonNegative = 0.0
-    gates: Annotated[Natural, Field(le=8)] = 1
+    gates: Annotated[Natural, Field(le=MOST_GATES)] = 1
     output_bias: bool = False
     init: Init = Field(default_factory=Init)
+    start: Any = None  # a Network, once checked
     excitatory: Annotated[Fraction, Field(lt=1)] | None = None
     density: Fraction | None = None
     recurrent_mask: Array | None = None
@@ -63,16 +64,19 @@ class NetworkSettings(Settings):
     readout_mask: Array | None = None
     rank: Natural | None = None
 
-    @field_validator("cell")
+    @model_validator(mode="before")
     @classmethod
-    def _find_cell(cls, cell: Any, info: ValidationInfo) -> str | Callable[..., Any]:
-        if callable(cell):
-            return cell
-        if ":" in str(cell):
-            return usercode.find(cell, folder_of(info))
-        if (kind := str(cell).strip().casefold()) not in GATES:
-            raise InputError(f"{cell!r} is unknown; {suggest(kind, GATES)}")
-        return kind
+    def _take_defaults_from_start(cls, table: Any, info: ValidationInfo) -> Any:
+        if not isinstance(table, Mapping) or table.get("start") is None:
+            return table
+        if "init" in table:
+            raise InputError("start and init both say how the weights begin; remove one")
+        start = read_start(table, folder_of(info))
+        return {**settings_of(start, table), **table, "start": start}
+
+    @field_serializer("start", when_used="json-unless-none")
+    def _fingerprint_start(self, start: Network) -> str:
+        return start.fingerprint()
 
     @field_validator("init", mode="before")
     @classmethod
@@ -104,6 +108,8 @@ class NetworkSettings(Settings):
                 raise InputError(f"{name} has shape {array.shape}, but should have {shapes[0]}")
             if array is not None and "mask" in name and ((array != 0) & (array != 1)).any():
                 raise InputError(f"{name} should hold only 0 and 1")
+        if self.start:
+            check_fit(self.start, self.equation, self.units)
         if max(self.rank or 0, self.init.rank or 0) > self.units:
             raise InputError(f"a rank should be at most units, which is {self.units}")
         if self.rank and (self.excitatory or self.density or self.recurrent_mask is not None):
@@ -115,23 +121,15 @@ class NetworkSettings(Settings):
     @cached_property
     def equation(self) -> Cell:
         if callable(self.cell):
-            from curricle.networks.equations import trace
-
-            return Cell(
-                usercode.reference(self.cell),
-                noise=self.noise,
-                gates=self.gates,
-                digest=trace(self.cell, self.units, self.gates),
-                function=self.cell,
-            )
+            return Cell.of(self.cell, self.units, self.gates, self.noise)
         leak = self.dt / self.tau if self.dt and self.tau else self.leak or 0.9
         return Cell(
             self.cell, self.activation, leak if self.cell in RATE_CELLS else 1.0, self.noise
         )
 
     @property
-    def start(self) -> tuple[str, float]:
-        """The kind and gain of the start. The paper's identity suits only a plain rate network."""
+    def drawn_as(self) -> tuple[str, float]:
+        """The kind and gain of `init`. The paper's identity suits only a plain rate network."""
         if self.excitatory or self.rank:
             usual = "gaussian"
         else:
@@ -143,7 +141,10 @@ class NetworkSettings(Settings):
     def resolved(self) -> dict[str, Any]:
         """What the settings amount to, however they were spelt."""
         table = self.content(exclude={"cell", "leak", "dt", "tau", "activation", "noise", "gates"})
-        table["init"]["kind"], table["init"]["gain"] = self.start
+        if self.start:
+            del table["init"]
+        else:
+            table["init"]["kind"], table["init"]["gain"] = self.drawn_as
         return {"cell": self.equation.content(), **table}
 
 
