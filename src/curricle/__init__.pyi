@@ -1,3 +1,4 @@
+from . import analysis as analysis
 from . import dynamics as dynamics
 from . import geometry as geometry
 from . import plot as plot

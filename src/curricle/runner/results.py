@@ -1,24 +1,26 @@
 """The results of a study, finished or under way."""
 
-from collections.abc import Mapping
-from dataclasses import replace
+from collections.abc import Callable, Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from curricle.analysis.subject import Subject
 from curricle.base.errors import InputError, suggest
 from curricle.networks import Network
-from curricle.networks.settings import load_cell
 from curricle.runner import stagefile
 from curricle.runner.entries import Entry, known_curriculum, matching_variants, read_entries
 from curricle.runner.overview import Status
 from curricle.runner.store import Store
+from curricle.runner.subjects import Source, by_update, load_stage
 from curricle.study import Study
 from curricle.study.variant import normal
-from curricle.tasks import Task, parse_task
+from curricle.tasks import Task
 
 if TYPE_CHECKING:  # pandas is slow to import, and `status` and `export` need none
     import pandas as pd
+
+    from curricle.similarity import Pairwise
 
 Where = Mapping[str, Any] | None
 
@@ -128,8 +130,70 @@ class Results:
         self, curriculum: str, seed: int, *, stage: int = -1, where: Where = None
     ) -> dict[int, Network]:
         """A stage's network by update: at its start, each `snapshot_every`, and its end."""
-        stored = self.stored(self._one(curriculum, seed, stage, where))
-        return {0: stored.start, **stored.snapshots, stored.summary["updates"]: stored.final}
+        return by_update(self.stored(self._one(curriculum, seed, stage, where)))
+
+    def subject(
+        self, curriculum: str, seed: int, *, stage: int = -1, where: Where = None
+    ) -> Subject:
+        """A stage as an analysis sees it: its network, task, activity and history."""
+        entry = _require_stored(self._one(curriculum, seed, stage, where))
+        return self.source.recipe(entry).subject()
+
+    def analyse(
+        self,
+        analysis: str | Callable[..., Any],
+        curriculum: str | None = None,
+        *,
+        seed: int | None = None,
+        stage: int | None = None,
+        where: Where = None,
+        workers: int | None = None,
+        **options: Any,
+    ) -> "pd.DataFrame":
+        """Apply an analysis to every trained stage that matches, in parallel, as a tidy table.
+
+        Args:
+            analysis: The name of a function in `curricle.analysis`, whose results are cached; or
+                your own function of a `Subject`, which returns a number, a dict or a list of dicts.
+            workers: By default one for each core. With 1, it runs in this process.
+            options: Passed on to the analysis.
+        """
+        from curricle.runner.analyses import Request, tables
+
+        entries = self.entries(curriculum, seed=seed, stage=stage, where=where)
+        [table] = tables(self.source, [Request(analysis, entries, options)], workers=workers)
+        if list(table.columns[-2:]) == ["is_target", "note"] and table["note"].notna().all():
+            raise InputError(table["note"].iloc[-1])
+        return table
+
+    def pairwise(
+        self,
+        measure: Callable[..., Any],
+        *curricula: str,
+        stage: int = -1,
+        where: Where = None,
+        **options: Any,
+    ) -> "Pairwise":
+        """A measure of `curricle.similarity` between all trained seeds of these curricula.
+
+        Every network runs the inputs of the first one's task.
+        """
+        from curricle import similarity
+
+        subjects = {
+            f"{name}, seed {seed}": self.source.recipe(entry).subject()
+            for name in curricula
+            for seed in self.manifest["seeds"]
+            if (entry := self._one(name, seed, stage, where)).outcome in ("converged", "exhausted")
+        }
+        members, first = {}, next(iter(subjects.values()), None)
+        over_time = measure in (similarity.dynamics_distance, similarity.trajectory_distances)
+        for name, subject in subjects.items():
+            run = (first or subject).simulate(subject.network)
+            members[name] = (
+                run.rates[:, run.settled.all(0)] if over_time else run.rates[run.settled]
+            )
+        return similarity.pairwise(members, measure, **options)
 
     def task(self, name: str, *, where: Where = None) -> Task:
         """A task of the study by its name. One of the user's own is imported for this."""
@@ -139,28 +203,15 @@ class Results:
             raise InputError(f"there is no task {name!r}; {suggest(name, prints[0])}")
         if len({each.get(name) for each in prints}) > 1:
             raise InputError(f"{name} differs over the sweep; choose with where: {self.swept}")
-        if self._live:
-            return self._live.variants[variants[0]].tasks[name]
-        table = self.manifest["variants"][variants[0]]["tasks"][name]
-        return parse_task(table, f"tasks.{name}", Path(self.manifest["folder"]))
+        return self.source.task(variants[0], name)
 
     def stored(self, entry: Entry) -> stagefile.StoredStage:
         """All that is stored of a stage, with the user's own cell loaded if it has one."""
-        if not entry.summary:
-            why = (
-                "was skipped, as the one before diverged" if entry.outcome else "is not trained yet"
-            )
-            raise InputError(f"stage {entry.stage} of {entry.curriculum}, seed {entry.seed}, {why}")
-        stored = stagefile.load(entry.path)
-        if (cell := stored.final.cell).built_in:
-            return stored
-        if self._live:
-            cell = self._live.variants[entry.variant].network.equation
-        else:
-            cell = load_cell(cell, stored.final.units, Path(self.manifest["folder"]))
-        snapshots = {at: replace(net, cell=cell) for at, net in stored.snapshots.items()}
-        start, final = replace(stored.start, cell=cell), replace(stored.final, cell=cell)
-        return replace(stored, start=start, final=final, snapshots=snapshots)
+        return load_stage(_require_stored(entry).path, self.source.cell(entry.variant))
+
+    @cached_property
+    def source(self) -> Source:
+        return Source(self.manifest, self._live, self._entries)
 
     def _one(self, curriculum: str, seed: int, stage: int, where: Where) -> Entry:
         first, *others = self.entries(curriculum, seed=seed, stage=stage, where=where)
@@ -172,3 +223,10 @@ class Results:
                 f"the sweep makes this ambiguous; say where {open_keys[0]} is in {values}"
             )
         return first
+
+
+def _require_stored(entry: Entry) -> Entry:
+    if not entry.summary:
+        why = "was skipped, as the one before diverged" if entry.outcome else "is not trained yet"
+        raise InputError(f"stage {entry.stage} of {entry.curriculum}, seed {entry.seed}, {why}")
+    return entry

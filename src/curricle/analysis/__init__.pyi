@@ -1,0 +1,16 @@
+from .change import forgetting as forgetting
+from .change import rank as rank
+from .change import rank_curve as rank_curve
+from .change import scores as scores
+from .change import similarity as similarity
+from .motion import attractors as attractors
+from .motion import fixed_points as fixed_points
+from .motion import flow as flow
+from .motion import lyapunov as lyapunov
+from .motion import recovery as recovery
+from .motion import rotation as rotation
+from .shape import birdcage as birdcage
+from .shape import dimension as dimension
+from .shape import phase as phase
+from .subject import Lesson as Lesson
+from .subject import Subject as Subject
