@@ -1,15 +1,20 @@
 """Run a study, and open its results."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from curricle.base.errors import InputError
 from curricle.base.files import publish
+from curricle.base.settings import parse
 from curricle.runner.manifest import manifest_of
 from curricle.runner.overview import Plan
 from curricle.runner.results import Results
 from curricle.runner.store import Store
 from curricle.runner.tree import Tree
 from curricle.study import Study, template
+
+if TYPE_CHECKING:
+    from curricle.runner.slurm import Submission
 
 StudyLike = Study | str | Path
 
@@ -27,6 +32,7 @@ def run(
     out: str | Path | None = None,
     *,
     workers: int | None = None,
+    device: str = "cpu",
     report: bool = True,
     progress: bool = True,
 ) -> Results:
@@ -36,25 +42,60 @@ def run(
         study: A `Study`, its file, or the name of a bundled one.
         out: The folder for results; by default `runs/` and the study's name.
         workers: By default one for each core. Results do not depend on it.
+        device: "cpu", or "gpu" to train many seeds at once on the first visible GPU.
         report: Also write `report.html` and `figures/`.
         progress: Show progress on stderr.
 
     Raises:
-        InputError: The study is at fault. Nothing was written.
+        InputError: The study is at fault, or the device is absent. Nothing was written.
         RunError: Some stages raised. All others are stored.
     """
-    from curricle.runner.execute import Execution, pool_for
-    from curricle.runner.progress import Progress
+    from curricle.runner.devices import crew_for
 
     study, tree, store = _prepare(study, out)
-    pool, manifest = pool_for(tree, workers), manifest_of(study, tree)
-    store.register(manifest)
-    with Progress(len(tree.nodes) * len(study.seeds), show=progress) as shown, pool:
-        Execution(store, tree, study.seeds, shown).run(pool)
+    manifest = manifest_of(study, tree)
+    with crew_for(tree, device, workers) as crew:
+        store.register(manifest)
+        crew.train(store, study.seeds, progress=progress)
     results = Results(store, manifest, study)
     if report:
         write_report(results, workers=workers)
     return results
+
+
+def submit(
+    study: StudyLike,
+    out: str | Path | None = None,
+    *,
+    partition: str | None = None,
+    time: int | str = 60,
+    cores: int = 1,
+    memory: str | None = None,
+    account: str | None = None,
+    device: str = "cpu",
+) -> "Submission":
+    """Submit the seeds that are neither done nor queued as a SLURM array, and return at once.
+
+    Args:
+        study: A `Study`, its file, or the name of a bundled one.
+        out: The folder for results, which every node must see.
+        partition: By default the cluster's own.
+        time: Each job's limit, in minutes or as "4h" or "1-12:00:00". There it requeues itself.
+        cores: Workers in each job, which share the branches of one seed.
+        memory: For each job, as "8G"; by default what the largest stage needs.
+        account: The account to charge.
+        device: With "gpu", a job takes one GPU and up to 64 seeds.
+    """
+    from curricle.runner import slurm
+    from curricle.runner.devices import check_device
+
+    asked = {"partition": partition, "time": time, "cores": cores, "memory": memory}
+    request = parse(slurm.Request, asked | {"account": account}, "")
+    study, tree, store = _prepare(study, out)
+    check_device(device)
+    slurm.check_cluster(store)
+    store.register(manifest_of(study, tree))
+    return slurm.submit(store, tree, study.seeds, request, device)
 
 
 def new(path: str | Path) -> None:

@@ -2,18 +2,21 @@
 
 import errno
 import os
+import time
 import uuid
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 _NO_HARD_LINKS = (errno.EPERM, errno.ENOTSUP, errno.ENOSYS)
+_STALE_SECONDS = 3600
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
 def publish(path: Path, content: bytes, *, overwrite: bool = False) -> None:
     """Make `path` appear whole or not at all. Without `overwrite`, the first writer wins."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{uuid.uuid4().hex}.draft")
+    draft = path.with_name(f".{path.name[:40]}.{uuid.uuid4().hex}.draft")
     try:
         with draft.open("wb") as file:
             file.write(content)
@@ -37,6 +40,14 @@ def _link(draft: Path, path: Path) -> None:
             raise
         if not path.exists():  # network shares and exFAT drives have no hard links
             draft.rename(path)
+
+
+def sweep_drafts(folder: Path) -> None:
+    """Remove what killed writers left in a folder and those just under it, once it is old."""
+    for draft in (*folder.glob(".*.draft"), *folder.glob("*/.*.draft")):
+        with suppress(OSError):
+            if time.time() - draft.stat().st_mtime > _STALE_SECONDS:
+                draft.unlink()
 
 
 def to_csv(frame: Any) -> str:

@@ -7,8 +7,10 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from curricle.base.errors import RunError
 from curricle.runner import stagefile
 from curricle.runner.entries import Entry
+from curricle.runner.jobs import latest_jobs
 from curricle.runner.store import Store
 from curricle.runner.tree import Tree
 from curricle.study import Study
@@ -20,6 +22,19 @@ _MOST_DETAILS = 10
 
 def _at_most(lines: list[str], most: int) -> list[str]:
     return lines if len(lines) <= most else [*lines[:most], f"... and {len(lines) - most:,} more"]
+
+
+def _job_lines(store: Store, lacking: Mapping[int, list[str]]) -> list[str]:
+    """The cluster jobs of unfinished seeds: a count, then those that failed, then the others."""
+    try:
+        jobs = latest_jobs(store, lacking)
+    except RunError as error:
+        return [str(error)]
+    states = Counter(job.state.lower() for job in jobs)
+    counts = ", ".join(f"{count:,} {state}" for state, count in states.items())
+    mend = "" if all(job.queued for job in jobs) else "; the same command submits what is missing"
+    jobs.sort(key=lambda job: (job.queued, job.state == "PENDING"))
+    return [f"SLURM jobs: {counts}{mend}", *(f"  {job}" for job in jobs)] if jobs else []
 
 
 class Branch(NamedTuple):
@@ -44,6 +59,9 @@ class Plan:
 
     @classmethod
     def of(cls, study: Study, tree: Tree, store: Store) -> "Plan":
+        with suppress(stagefile.DamagedFileError):
+            if store.manifests():
+                store.manifest()  # refuses a newer format
         users: Counter[str] = Counter()
         ends: dict[str, list[str]] = {address: [] for address in tree.nodes}
         for variant, paths in zip(study.variants, tree.paths, strict=True):
@@ -96,6 +114,7 @@ class Status:
     runs: Mapping[str, tuple[int, int]]
     under_way: list[str]
     failures: list[str]
+    jobs: list[str]
 
     @classmethod
     def of(cls, name: str, entries: Iterable[Entry]) -> "Status":
@@ -107,8 +126,10 @@ class Status:
                 finished, total = runs.get(entry.curriculum, (0, 0))
                 runs[entry.curriculum] = (finished + (entry.outcome is not None), total + 1)
         under_way, failures = [], []
+        lacking: dict[int, list[str]] = {}
         for key, entry in distinct.items():
             if entry.outcome is None:
+                lacking.setdefault(entry.seed, []).append(entry.step["address"])
                 what = f"{entry.task} in {entry.curriculum}, seed {entry.seed}"
                 with suppress(FileNotFoundError, stagefile.DamagedFileError):
                     path = entry.store.path(*key, "partial")
@@ -116,10 +137,11 @@ class Status:
                     under_way.append(f"{what}: at update {at['updates']:,}, saved {age:,.0f} s ago")
                 with suppress(FileNotFoundError):
                     path = entry.store.path(*key, "failed")
-                    cause = path.read_text(encoding="utf-8").strip('"\n').rpartition("\n")[2]
+                    cause = path.read_text(encoding="utf-8").strip().rpartition("\n")[2]
                     failures.append(f"{what}: failed with {cause} (see {path})")
         outcomes = Counter(entry.outcome or "pending" for entry in distinct.values())
-        return cls(name, dict(outcomes), runs, under_way, failures)
+        jobs = _job_lines(next(iter(distinct.values())).store, lacking)
+        return cls(name, dict(outcomes), runs, under_way, failures, jobs)
 
     @property
     def finished(self) -> bool:
@@ -136,5 +158,6 @@ class Status:
                 *_at_most(runs, _MOST_LINES),
                 *_at_most(self.under_way, _MOST_DETAILS),
                 *_at_most(self.failures, _MOST_DETAILS),
+                *_at_most(self.jobs, 2 * _MOST_DETAILS),
             ]
         )

@@ -44,9 +44,8 @@ class Progress:
             self._bars.stop()
         if fault is None:
             seconds, stored = time.monotonic() - self._began, self._done - self._trained
-            self._log(
-                f"Trained {self._trained} stages in {seconds:.1f} s; {stored} needed no training."
-            )
+            trained = f"{self._trained:,} stage{'s' * (self._trained != 1)}"
+            self._log(f"Trained {trained} in {seconds:.1f} s; {stored:,} needed no training.")
 
     def started(self, seed: int, node: Node) -> None:
         if self._live:

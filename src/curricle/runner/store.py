@@ -2,6 +2,7 @@
 
 import json
 import logging
+import os
 import uuid
 from collections.abc import Iterator
 from contextlib import suppress
@@ -10,13 +11,22 @@ from pathlib import Path
 from typing import Any
 
 from curricle.base.errors import InputError
-from curricle.base.files import publish
+from curricle.base.files import publish, sweep_drafts
 from curricle.base.seeding import digest
 from curricle.runner import stagefile
 from curricle.runner.stagefile import DamagedFileError, StoredStage
 
 _log = logging.getLogger("curricle")
 _OUR_NAMES = ("stages", "figures", "report.html")
+
+
+def _tidy(finished: Path) -> None:
+    """Remove a finished stage's checkpoint, its old failure, and drafts that a kill left."""
+    with suppress(OSError):  # the folder may be read-only, or another run at the same task
+        for entry in os.scandir(finished.parent):
+            name = entry.name.removeprefix(".")
+            if name.startswith(finished.stem) and name.endswith((".partial", ".failed", ".draft")):
+                Path(entry).unlink()
 
 
 @dataclass(frozen=True)
@@ -44,6 +54,7 @@ class Store:
         try:
             summary = stagefile.read_summary(path, verify=True)
             if summary["parent"] == parent:
+                _tidy(path)
                 return summary
             self._set_aside(path, "grew from other weights than its parent now has")
         except FileNotFoundError:
@@ -72,12 +83,12 @@ class Store:
                 yield stagefile.load(path)
 
     def checkpoint(self, seed: int, address: str, stage: StoredStage) -> None:
-        publish(self.path(seed, address, "partial"), stagefile.encode(stage), overwrite=True)
+        with suppress(FileNotFoundError):  # another run finished the stage, and tidied the draft
+            publish(self.path(seed, address, "partial"), stagefile.encode(stage), overwrite=True)
 
     def finish(self, seed: int, address: str, stage: StoredStage) -> None:
-        publish(self.path(seed, address), stagefile.encode(stage))
-        for suffix in ("partial", "failed"):
-            self.path(seed, address, suffix).unlink(missing_ok=True)
+        with suppress(FileNotFoundError):
+            publish(self.path(seed, address), stagefile.encode(stage))
 
     def manifests(self) -> list[Path]:
         """One file for each study that was run into the folder, the latest last."""
@@ -105,6 +116,7 @@ class Store:
         if self.root.exists() and not self.root.is_dir():
             raise InputError(f"{self.root} is a file; give a folder for the results")
         if paths := self.manifests():
+            sweep_drafts(self.root)
             with suppress(DamagedFileError):
                 if digest(self.manifest()) == digest(manifest):
                     return

@@ -83,6 +83,13 @@ class Tree:
             children[node.parent].append(node)
         return children
 
+    def branch(self, address: str) -> list[str]:
+        """The addresses of a node and of all that grows from it."""
+        found = [address]
+        for each in found:
+            found += [child.address for child in self.children[each]]
+        return found
+
     @cached_property
     def sizes(self) -> dict[str, int]:
         """The number of nodes in each node's subtree, itself included."""

@@ -10,7 +10,7 @@ import optax
 from jax import Array
 
 from curricle.networks import Cell, Weights
-from curricle.networks.rollout import rollout
+from curricle.networks.rollout import Rollout, everything_of, rollout
 from curricle.tasks.scoring import weighted_errors
 from curricle.training.batches import Block
 
@@ -30,6 +30,14 @@ class Program:
     clip: float | None
     weight_penalty: float
     activity_penalty: float
+    fused: bool = True
+
+    def rollout(self, weights: Weights, inputs: Array, noise_seed: Array) -> Rollout:
+        """A population takes the scan on any device, as the kernel serves one network at a time."""
+        if not self.fused:
+            return everything_of(self.cell, weights, inputs, noise_seed)
+        with_rates = bool(self.activity_penalty)
+        return rollout(self.cell, weights, inputs, noise_seed, with_rates=with_rates)
 
     def optimiser(self) -> optax.GradientTransformation:
         if self.optimizer == "sgd":
@@ -68,13 +76,13 @@ def effective(raw: Weights, bounds: Bounds) -> Weights:
 
 def loss(program: Program, raw: Weights, bounds: Bounds, batch: Block) -> Array:
     """The task's loss, plus the mean squared rate and the summed squared weights if penalised."""
-    weights, with_rates = effective(raw, bounds), bool(program.activity_penalty)
-    run = rollout(program.cell, weights, batch.inputs, batch.noise_seed, with_rates=with_rates)
+    weights = effective(raw, bounds)
+    run = program.rollout(weights, batch.inputs, batch.noise_seed)
     # Masked values are dropped, not multiplied by zero: a network may overflow in the padding.
     outputs = jnp.where(batch.mask > 0, run.outputs, 0)
     errors, shares = weighted_errors(program.objective, outputs, batch.targets, batch.mask)
     total = errors.sum() / jnp.maximum(shares.sum(), 1e-30)
-    if run.rates is not None and with_rates:
+    if run.rates is not None and program.activity_penalty:
         in_trial = jax.lax.cummax(batch.mask.max(axis=-1, keepdims=True), axis=1, reverse=True) > 0
         rates = jnp.where(in_trial, run.rates, 0)
         total += program.activity_penalty * jnp.mean(rates**2, where=in_trial)
