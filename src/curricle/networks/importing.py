@@ -120,8 +120,8 @@ def _refuse_contradictions(said: Mapping[str, Any], asked: Answers) -> None:
 
 
 def _ask(answers: Answers, asked: Answers, w_rec: NDArray[Any], key: str) -> None:
-    needed = ["cell"]
-    if answers.cell in RATE_CELLS or (answers.cell is None and gate_count(w_rec) == 1):
+    needed, gates = ["cell"], gate_count(w_rec)
+    if answers.cell in RATE_CELLS or (answers.cell is None and gates == 1):
         needed += ["leak", "activation"]
     elif answers.cell and (asked.leak not in (None, 1) or asked.activation not in (None, "tanh")):
         raise InputError("only the leaky and current cells take `leak` and `activation`; drop them")

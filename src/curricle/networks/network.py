@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from curricle.base.arrays import with_units
 from curricle.base.errors import InputError, suggest
 from curricle.base.seeding import digest
 from curricle.networks.cell import Cell, Weights
@@ -177,6 +178,16 @@ class Network:
         if held.shape != (len(self.channels),):
             raise InputError(f"inputs has shape {held.shape}; give {len(self.channels)} values")
         return Partial(_bound(self.cell), self.weights(), inputs=held)
+
+    def read_out(self, states: ArrayLike) -> NDArray[np.float64]:
+        """The outputs of the head in use at `states` (..., state size), in float64."""
+        import jax
+
+        from curricle.networks.equations import rates
+
+        checked: Any = with_units("states", states, self.cell.state_size(self.units)).astype(float)
+        with jax.enable_x64(True):
+            return np.asarray(rates(self.cell, checked)) @ self.w_out.T + self.b_out
 
     def simulate(
         self, task: Task, *, sequences: int = 64, steps: int = 200, seed: int = 0

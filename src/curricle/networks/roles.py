@@ -17,9 +17,10 @@ Roles = dict[str, tuple[str, ...]]
 TORCH_RECURRENT = re.compile(r"(.*\.|)weight_hh(_l0|)")
 _DEEPER = re.compile(r"(.*\.|)weight_(hh_l[1-9]\d*|hh_l0_reverse|hr_l0)")
 _MOST_LISTED = 12
+_THE_REST = "*"  # ignores only what is left once the weights have been found
 
 
-def listed(arrays: Mapping[str, Stored]) -> str:
+def _listed(arrays: Mapping[str, Stored]) -> str:
     shown = [f"{key!r} {stored.shape}" for key, stored in list(arrays.items())[:_MOST_LISTED]]
     more = f" and {len(arrays) - len(shown)} more" if len(arrays) > len(shown) else ""
     return (", ".join(shown) or "no arrays") + more
@@ -45,7 +46,7 @@ def _recurrent(arrays: Mapping[str, Stored], named: Roles) -> str:
     if len(found) != 1:
         candidates = {key: arrays[key] for key in found} or arrays
         raise InputError(
-            f"does not say which array is which; it has {listed(candidates)}. "
+            f"does not say which array is which; it has {_listed(candidates)}. "
             "Name the recurrent weights with `w_rec`, and any others with `w_in`, `bias`, "
             "`w_out` and `b_out`"
         )
@@ -58,12 +59,22 @@ def _beside(recurrent: str) -> Roles:
         module, layer = match.groups()
         biases = (f"{module}bias_ih{layer}", f"{module}bias_hh{layer}")
         return {"w_in": (f"{module}weight_ih{layer}",), "bias": biases}
+    if recurrent.endswith(".weight"):  # a layer of its own
+        return {}
     prefix = recurrent[: recurrent.rfind(".") + 1]
     return {role: (f"{prefix}{role}",) for role in Weights._fields[1:]}
 
 
 def _linear_bias(*keys: str) -> tuple[str, ...]:
     return tuple(f"{key.removesuffix('weight')}bias" for key in keys if key.endswith(".weight"))
+
+
+def _is_ignored(key: str, patterns: Sequence[str]) -> bool:
+    return any(
+        key == pattern or fnmatchcase(f".{key}", f"*.{pattern}")
+        for pattern in patterns
+        if pattern != _THE_REST
+    )
 
 
 def assign_roles(tables: Sequence[Contents], named: Roles, ignore: Sequence[str]) -> Roles:
@@ -85,12 +96,7 @@ def assign_roles(tables: Sequence[Contents], named: Roles, ignore: Sequence[str]
 
     def unused() -> dict[str, Stored]:
         used = {key for keys in roles.values() for key in keys}
-        return {
-            key: stored
-            for key, stored in own.items()
-            if key not in used
-            and not any(fnmatchcase(key, it) or fnmatchcase(key, f"*.{it}") for it in ignore)
-        }
+        return {key: it for key, it in own.items() if not (key in used or _is_ignored(key, ignore))}
 
     def offer(role: str, keys: Sequence[str]) -> None:
         if role not in roles and (present := tuple(filter(unused().__contains__, keys))):
@@ -102,10 +108,10 @@ def assign_roles(tables: Sequence[Contents], named: Roles, ignore: Sequence[str]
     if TORCH_RECURRENT.fullmatch(recurrent):
         offer("w_out", _lone_readout(unused(), units=own[recurrent].shape[-1]))
     offer("b_out", _linear_bias(*roles.get("w_out", ())))
-    if left := unused():
+    if (left := unused()) and _THE_REST not in ignore:
         free = ", ".join(f"`{role}`" for role in Weights._fields if role not in roles)
         raise InputError(
-            f"does not say what these are: {listed(left)}. "
+            f"does not say what these are: {_listed(left)}. "
             + (f"Name them with {free}, or leave" if free else "Leave")
             + " them out with `ignore` ('*' for all)"
         )

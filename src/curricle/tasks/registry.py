@@ -29,6 +29,14 @@ _BUILT_IN: tuple[type[Task], ...] = (
 )
 KINDS: dict[str, type[Task]] = {task.kind: task for task in _BUILT_IN}
 
+# Values for the options that have no default.
+_EXAMPLES: dict[str, dict[str, Any]] = {
+    "count": {"length": 6},
+    "integrate": {"length": 6},
+    "mixture": {"tasks": ["memory_pro", "memory_anti"]},
+    "neurogym": {"id": "PerceptualDecisionMaking-v0"},
+}
+
 
 class Kind(NamedTuple):
     """A kind of task: the options that it needs, and the others with their defaults as JSON."""
@@ -68,6 +76,16 @@ def _is_mixture(table: Any) -> bool:
 def parse_task(table: Any, where: str = "task", folder: Path | None = None) -> Task:
     """The task that a table describes, or that a function draws. A task passes through."""
     return _parse(table, where, folder, named={})
+
+
+def example(kind: str, /, **options: Any) -> Task:
+    """A task of this kind to look at, with typical values for any options that it needs.
+
+    A mixture names its members by their kinds.
+    """
+    tables = {name: {"kind": name, **_EXAMPLES.get(name, {})} for name in KINDS}
+    table = _EXAMPLES.get(_letters(kind), {}) | options | {"kind": kind}
+    return _parse(table, "task", None, tables)
 
 
 def parse_tasks(tables: Mapping[str, Any], folder: Path | None = None) -> dict[str, Task]:
