@@ -73,7 +73,9 @@ def _measure(recipe: Recipe, calls: Sequence[tuple[Any, Mapping[str, Any], bool]
     for function, options, ours in calls:
         try:
             results.append(_rows(function(subject, **options)))
-        except (InputError, np.linalg.LinAlgError) if ours else () as error:
+        except (InputError, np.linalg.LinAlgError) as error:
+            if not ours:
+                raise
             results.append([{"note": str(error)}])
     return results
 

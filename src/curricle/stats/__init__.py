@@ -1,5 +1,5 @@
 """Intervals and tests for seeds that are paired across curricula."""
 
-from curricle.stats.paired import Estimate, holm, mean_interval, paired_ratio
+from curricle.stats.paired import Estimate, holm, mean_interval, paired_ratio, share_interval
 
-__all__ = ["Estimate", "holm", "mean_interval", "paired_ratio"]
+__all__ = ["Estimate", "holm", "mean_interval", "paired_ratio", "share_interval"]

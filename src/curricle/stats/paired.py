@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy.special import stdtr, stdtrit
+from scipy.special import betaincinv, stdtr, stdtrit
 
 
 class Estimate(NamedTuple):
@@ -37,6 +37,14 @@ def paired_ratio(above: ArrayLike, below: ArrayLike, *, level: float = 0.95) -> 
     """The geometric mean of `above / below` over pairs of positive values, tested against one."""
     logs = mean_interval(np.log(np.asarray(above, float) / np.asarray(below, float)), level=level)
     return Estimate(math.exp(logs.value), math.exp(logs.low), math.exp(logs.high), logs.p_value)
+
+
+def share_interval(hits: int, trials: int, *, level: float = 0.95) -> Estimate:
+    """A proportion with Clopper and Pearson's exact interval, and no test."""
+    tail = (1 - level) / 2
+    low = betaincinv(hits, trials - hits + 1, tail) if hits else 0.0
+    high = betaincinv(hits + 1, trials - hits, 1 - tail) if hits < trials else 1.0
+    return Estimate(hits / trials, float(low), float(high), math.nan)
 
 
 def holm(p_values: ArrayLike) -> NDArray[np.float64]:

@@ -1,0 +1,1 @@
+"""The paper: its claims, judged on a study, and its nine figures."""
