@@ -1,0 +1,5 @@
+"""Find a cheaper curriculum, and measure which tasks prepare for which."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
