@@ -156,7 +156,7 @@ def _flow(step: Any, findings: Floats, visited: Floats) -> "FlowField | Floats":
     from curricle.dynamics import Plane, flow_field, trajectories
 
     if findings.shape[1] == 1:
-        line = np.linspace(*(1.2 * np.abs([*findings, *visited]).max() * np.array([-1, 1])), 201)
+        line = np.linspace(-1.2, 1.2, 201) * np.abs([*findings, *visited]).max()
         return np.array([line, trajectories(step, line[:, None], steps=1)[:, 1, 0] - line])
     # The findings weigh as much as the other states, or a lone attractor might lie edge on.
     repeats = -(-len(visited) // len(findings))

@@ -25,7 +25,7 @@ def _spare_heads(network: Network) -> dict[str, NDArray[Any]]:
         key: array
         for index, (name, head) in enumerate(network.heads.items())
         if name != network.head
-        for key, array in zip(spare_head_keys(index), head, strict=False)
+        for key, array in zip(spare_head_keys(index), head[:2], strict=True)
     }
 
 

@@ -44,7 +44,8 @@ class Simulation:
     @property
     def settled(self) -> NDArray[np.bool_]:
         """The steps to analyse: no padding, and no first trial where others follow it."""
-        padding = np.logical_and.accumulate(~self.mask.any(axis=-1)[:, ::-1], axis=1)[:, ::-1]
+        masked = np.asarray(~self.mask.any(axis=-1))
+        padding = np.logical_and.accumulate(masked[:, ::-1], axis=1)[:, ::-1]
         trial = self.labels.get("trial", np.zeros(padding.shape))
         return ~padding & ((trial > 0) | (trial.max(axis=1, keepdims=True) == 0))
 
