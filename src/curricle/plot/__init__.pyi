@@ -1,3 +1,6 @@
+from .cost import costs as costs
+from .curves import learning_curves as learning_curves
+from .curves import median_curves as median_curves
 from .dynamics import attractors as attractors
 from .dynamics import eigenvalues as eigenvalues
 from .dynamics import fixed_points as fixed_points
@@ -11,10 +14,15 @@ from .geometry import explained_variance as explained_variance
 from .geometry import joint_states as joint_states
 from .geometry import phase as phase
 from .geometry import states as states
+from .inspection import inspection as inspection
 from .rank import rank_curve as rank_curve
+from .search import search_progress as search_progress
 from .similarity import measure_by_group as measure_by_group
 from .similarity import operator_eigenvalues as operator_eigenvalues
 from .similarity import pairwise as pairwise
 from .similarity import trajectory_distances as trajectory_distances
+from .stages import measures as measures
 from .style import save as save
 from .tasks import trials as trials
+from .transfer import predictors as predictors
+from .transfer import transfer_matrix as transfer_matrix
