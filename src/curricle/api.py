@@ -121,4 +121,8 @@ def write_report(results: Results, *, workers: int | None = None) -> Path:
     """Write `report.html` and `figures/` into the results' folder, and return the page's path."""
     from curricle.report import write
 
-    return write(results, workers=workers)
+    if not results.manifest["report"]["paper"]:
+        return write(results, workers=workers)
+    from curricle import paper
+
+    return write(results, workers=workers, extra=paper.sections(results, workers=workers))

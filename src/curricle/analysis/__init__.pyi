@@ -3,6 +3,8 @@ from .change import rank as rank
 from .change import rank_curve as rank_curve
 from .change import scores as scores
 from .change import similarity as similarity
+from .inspection import Inspection as Inspection
+from .inspection import inspect as inspect
 from .motion import attractors as attractors
 from .motion import fixed_points as fixed_points
 from .motion import flow as flow

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Any
 
 import pandas as pd
 
@@ -18,22 +17,20 @@ PHASED = (
 )
 
 
-def _table() -> Any:
-    return field(default_factory=pd.DataFrame)
-
-
 @dataclass(frozen=True, eq=False)
 class Evidence:
     """Tidy tables, each empty if the study lacks its curricula. `costs` are in epochs."""
 
-    costs: pd.DataFrame = _table()
-    learning_costs: pd.DataFrame = _table()  # in updates to the criterion
-    ranks: pd.DataFrame = _table()
-    phases: pd.DataFrame = _table()
-    cages: pd.DataFrame = _table()  # solo Integrate6
-    rings: pd.DataFrame = _table()  # Count6
-    gathering: pd.DataFrame = _table()
-    geometry: pd.DataFrame = _table()
+    costs: pd.DataFrame = field(default_factory=pd.DataFrame)
+    learning_costs: pd.DataFrame = field(
+        default_factory=pd.DataFrame
+    )  # in updates to the criterion
+    ranks: pd.DataFrame = field(default_factory=pd.DataFrame)
+    phases: pd.DataFrame = field(default_factory=pd.DataFrame)
+    cages: pd.DataFrame = field(default_factory=pd.DataFrame)  # solo Integrate6
+    rings: pd.DataFrame = field(default_factory=pd.DataFrame)  # Count6
+    gathering: pd.DataFrame = field(default_factory=pd.DataFrame)
+    geometry: pd.DataFrame = field(default_factory=pd.DataFrame)
     is_xavier: bool = False
 
 

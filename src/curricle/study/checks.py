@@ -32,8 +32,9 @@ def memory_needed(network: NetworkSettings, stage: Stage) -> float:
 def check(variant: Variant, passed: set[str]) -> None:
     """`passed` remembers the criteria that were tried, since a sweep repeats most of them."""
     for name, steps in variant.curricula.items():
-        channels: tuple[str, ...] = ()
-        widths: dict[str, int] = {}
+        start = variant.network.start
+        channels, heads = (start.channels, start.heads) if start else ((), {})
+        widths = {name: len(head.w_out) for name, head in heads.items() if head.serves}
         for index, step in enumerate(steps):
             try:
                 if isinstance(stage := step.action, Intervention):
