@@ -14,7 +14,7 @@ from .geometry import explained_variance as explained_variance
 from .geometry import joint_states as joint_states
 from .geometry import phase as phase
 from .geometry import states as states
-from .inspection import inspection as inspection
+from .inspection import portrait as portrait
 from .rank import rank_curve as rank_curve
 from .search import search_progress as search_progress
 from .similarity import measure_by_group as measure_by_group

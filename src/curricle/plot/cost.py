@@ -35,6 +35,8 @@ def costs(table: pd.DataFrame, *, part: str | None = None, ax: Axes | None = Non
         for panel, name in zip(axes, parts, strict=True):
             panels.dot_rows(panel, own, "curriculum", f"{name}_cost", ~own["converged"].to_numpy())
             panel.set_xlabel(f"{panels.PARTS[name]} ({unit.replace('_', ' ')})")
+            means = own.groupby("curriculum", sort=False)[f"{name}_cost"].mean()
+            panel.barh(range(len(means)), means, height=0.7, color="#E6EDF3", zorder=0.7)
             if len(solo):
                 panel.axvline(solo[f"{name}_cost"].mean(), **_SOLO)
         for panel in axes:  # one scale, so that the gap between the panels is the pretraining

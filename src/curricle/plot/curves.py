@@ -116,7 +116,7 @@ def _draw(ax: Axes, group: pd.DataFrame, *, whole: bool) -> list[Any]:
         lines += ax.plot(start + last["update"], last["median"], linewidth=1.4, label=name, **style)
         if not whole and len(curricula) <= _MOST_BANDS:
             band = last["update"], last["low"], last["high"]
-            ax.fill_between(*band, color=colour, alpha=0.13, linewidth=0)
+            ax.fill_between(*band, color=colour, alpha=0.18, linewidth=0)
     ax.xaxis.set_major_locator(MaxNLocator(4, integer=True, steps=[1, 2, 5, 10]))
     ax.xaxis.set_major_formatter(EngFormatter(sep=""))
     ax.set_xlim(left=0)

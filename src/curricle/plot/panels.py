@@ -74,16 +74,19 @@ def grid(
         height + 0.17 * len(name.splitlines()) for height, name in zip(heights, names, strict=True)
     ]
     figure = Figure(figsize=(WIDTH if columns > 1 else 5.2, sum(heights)))
+    figure.set_layout_engine("constrained", w_pad=0.08)
     bands = figure.subfigures(len(titles), squeeze=False, height_ratios=heights)[:, 0]
     for band, name in zip(bands, names, strict=True):
         if name:
-            band.suptitle(name, x=0.006, ha="left", fontsize=10, fontweight="bold")
+            band.suptitle(name, x=0.012, ha="left", fontsize=10, fontweight="bold")
     return figure, [band.subplots(1, columns, sharey=True, squeeze=False)[0] for band in bands]
 
 
 def rows_height(names: Sequence[object]) -> float:
     """The inches that a panel of `dot_rows` needs, with its axis."""
-    return 0.62 + len(names) * (0.32 if any("\n" in wrapped(name) for name in names) else 0.24)
+    return 0.72 + max(len(names), 2.5) * (
+        0.32 if any("\n" in wrapped(name) for name in names) else 0.24
+    )
 
 
 def dot_rows(ax: Axes, table: pd.DataFrame, by: str, value: str, failed: Any = False) -> None:

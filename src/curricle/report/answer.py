@@ -42,11 +42,11 @@ def _missing(results: Results) -> Iterator[str]:
         yield f"{plural(count, 'stage')} ran out of epochs before meeting the criterion."
 
 
-def answer(results: Results, folder: Path) -> Section:
+def answer(results: Results, gaps: Sequence[str], folder: Path) -> Section:
     comparison = results.compare()
     figures.save_table(comparison, folder, "comparison")
     groups = comparison["group"].nunique()
-    blocks: list[Block] = [Notice(lines)] if (lines := list(_missing(results))) else []
+    blocks: list[Block] = [Notice(lines)] if (lines := [*_missing(results), *gaps]) else []
     started = comparison[comparison.groupby("group")["seeds"].transform("sum") > 0]
     for one in islice(wording.blocks(started, results.swept), _MOST_ANSWERS):
         table = Table(one.headings, one.rows)

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from curricle.base.files import publish
-from curricle.report import answer, html, settings
+from curricle.report import answer, discoveries, html, settings, stages, viewer
 from curricle.report.blocks import Section
+from curricle.report.survey import survey
 from curricle.runner.results import Results
 
 
@@ -18,11 +19,19 @@ def write(results: Results, *, workers: int | None = None, extra: Sequence[Secti
         extra: Sections of your own, which follow the answer.
     """
     folder, path = results.folder / "figures", results.folder / "report.html"
+    found, swept = survey(results, workers), results.swept
     sections = [
-        answer.answer(results, folder),
+        answer.answer(results, found.gaps, folder),
         *extra,
+        discoveries.search_record(results, folder),
+        discoveries.transfer(results, folder, workers),
         answer.curves(results, folder),
         answer.cost(results, folder),
+        viewer.states(found.measured["frames"], swept),
+        stages.rank(found.measured["rank"], folder),
+        stages.attractors(found.measured["behaviour"], swept, folder),
+        stages.similarity(found.measured["similarity"], folder),
+        stages.forgetting(found.measured["forgetting"], swept, folder),
         settings.settings(results),
     ]
     page = html.render(results.name, settings.summary(results), list(filter(None, sections)))

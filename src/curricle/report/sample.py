@@ -1,6 +1,6 @@
 """The part of a large study that a section can afford, by a rule that the page states."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
@@ -32,9 +32,9 @@ class Sample:
         cls, among: Sequence[Entry], budget: float, work: Callable[[Entry], float] = lambda _: 1
     ) -> "Sample":
         """As many whole seeds as the budget allows, lowest first, or else a part of the first."""
-        by_seed = Counter[int]()
+        by_seed = defaultdict[int, float](float)
         for entry in among:
-            by_seed[entry.seed] += work(entry)  # type: ignore[assignment]
+            by_seed[entry.seed] += work(entry)
         seeds = sorted(by_seed)
         spent = accumulate(by_seed[seed] for seed in seeds)
         if whole := {seed for seed, total in zip(seeds, spent, strict=True) if total <= budget}:
