@@ -140,6 +140,8 @@ def test_random_lesions_add_up_and_outlast_a_reset():
         assert len(planted.network.lesioned) == count
     reset = planted.edited(reset="recurrent")
     assert np.count_nonzero(reset.w_rec) == (UNITS - 8) ** 2
+    with pytest.raises(InputError, match="leaves no unit"):
+        planted.edited(lesion=4)
 
 
 def test_an_edit_keeps_to_masks_signs_and_rank():

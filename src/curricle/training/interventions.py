@@ -76,6 +76,8 @@ class Intervention(Settings):
                 else self.lesion
             )
             edited = replace(network, lesioned=tuple(sorted({*network.lesioned, *map(int, cut)})))
+            if len(edited.lesioned) == network.units:
+                raise InputError("with the earlier lesions, this one leaves no unit; cut out fewer")
         elif self.reset is not None:
             part = "heads" if self.reset == "readout" else GROUPS[self.reset]
             edited = replace(network, **{part: getattr(initial, part)})
