@@ -105,6 +105,22 @@ def test_faults_name_file_key_and_mend(tmp_path, monkeypatch, capsys, clean, typ
     assert list(tmp_path.iterdir()) == [file]
 
 
+@pytest.mark.parametrize(
+    ("network", "stage", "told"),
+    [
+        ({"rank": 2}, {"freeze": [{"group": "recurrent", "rows": [0]}]}, "fixed rank"),
+        ({}, {"train_only": "input:motion"}, "no weight to train"),
+    ],
+)
+def test_freezing_that_cannot_work_is_refused(network, stage, told):
+    with pytest.raises(InputError, match=told):
+        Study(
+            network=network,
+            tasks={"a": tasks.Decision(), "b": tasks.Integrate(length=6)},
+            curricula={"x": ["a", {"task": "b", **stage}]},
+        )
+
+
 def test_python_and_toml_are_the_same_study(tmp_path):
     study = Study(
         seeds=range(2),

@@ -21,7 +21,7 @@ def held_out(task, seed=0):
 
 def test_its_absence_is_explained(monkeypatch):
     monkeypatch.setitem(sys.modules, "neurogym", None)
-    with pytest.raises(InputError, match=r"curricle\[neurogym\]"):
+    with pytest.raises(InputError, match=r"\.\[neurogym\]"):
         parse_task({"kind": "neurogym", "id": "Any-v0"})
 
 

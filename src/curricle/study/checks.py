@@ -86,7 +86,11 @@ def _check_freezing(network: NetworkSettings, stage: Stage, channels: tuple[str,
     cell, units, outputs = network.equation, network.units, stage.task.output_width
     rows, biases = cell.gates * units, cell.bias_blocks * units
     shapes = Weights((rows, units), (rows, len(channels)), (biases,), (outputs, units), (outputs,))
-    if not any(free.any() for free in trainable(stage.training, shapes, channels)):
+    free = trainable(stage.training, shapes, channels)
+    if network.rank and 0 < free.w_rec.sum() < free.w_rec.size:
+        raise InputError("a fixed rank needs all recurrent weights frozen, or none")
+    used = free.w_in[:, assign_columns(channels, stage.task.channels)[1]]
+    if not any(part.any() for part in free._replace(w_in=used)):
         raise InputError("freeze leaves no weight to train; free some")
 
 

@@ -21,7 +21,7 @@ def _registered(typed: str) -> Any:
         import gymnasium
         import neurogym  # noqa: F401  (importing it registers its tasks)
     except ImportError as error:
-        raise InputError(f"{error}; install it with pip install 'curricle[neurogym]'") from None
+        raise InputError(f'{error}; in the checkout, run pip install ".[neurogym]"') from None
     known = gymnasium.registry
     if not (spec := known.get(typed) or known.get(f"{typed}-v0")):
         own = [name for name, it in known.items() if str(it.entry_point).startswith("neurogym")]

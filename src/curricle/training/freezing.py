@@ -45,9 +45,9 @@ def _selected(
 
 
 def _index(item: int | str, count: int, names: Sequence[str], what: str) -> int:
+    if str(item) in names:  # a channel shared by position need not lie in that column
+        return names.index(str(item))
     if str(item).isdecimal() and int(item) < count:
         return int(item)
-    if item in names:
-        return names.index(item)
     mend = suggest(str(item), names) if names else f"choose from 0 to {count - 1}"
     raise InputError(f"there is no {what} {item!r}; {mend}")
