@@ -37,8 +37,8 @@ def test_progress_is_live_on_a_terminal_and_plain_in_a_log(lab, monkeypatch, cap
         progress.measured(1, node, Record(1600, 0.25, 1, 0.25, 1))
         progress.settled(0, node, {"outcome": "converged", "epochs": 3}, stages=1)
     shown = capsys.readouterr().err
-    assert "Far in [red]:star:, seed" in shown
-    assert ("\x1b" in shown) == ("update 1,600, test loss 0.25" in shown) == terminal
+    assert "Far in [red]:star:" in shown
+    assert ("\x1b" in shown) == ("update 1,600, loss 0.25" in shown) == terminal
     assert ("seed 0: converged after 3 epochs\n" in shown) != terminal
 
 

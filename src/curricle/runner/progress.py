@@ -12,6 +12,7 @@ from curricle.runner.tree import Node
 from curricle.training.stopping import Record
 
 _LOG_SECONDS = 60.0
+_WIDEST = 120
 
 
 class Progress:
@@ -22,12 +23,16 @@ class Progress:
             stderr=True, quiet=not show, markup=False, highlight=False, emoji=False
         )
         self._live = show and (self._console.is_terminal or self._console.is_jupyter)
+        # Were a row to fill the terminal, the echo of Ctrl-C would wrap and leave a stale one.
+        self._console.width = min(self._console.width - 3, _WIDEST)
+        label = Column(no_wrap=True, ratio=1)  # it alone gives way
         self._bars = bars.Progress(
-            bars.TextColumn("{task.description}", markup=False, table_column=Column(no_wrap=True)),
+            bars.TextColumn("{task.description}", markup=False, table_column=label),
             bars.TextColumn("{task.fields[note]}", style="dim", markup=False),
-            bars.BarColumn(20),
+            bars.BarColumn(10),
             bars.TimeElapsedColumn(),
             console=self._console,
+            expand=True,
             transient=True,
             refresh_per_second=4,
         )
@@ -51,11 +56,11 @@ class Progress:
         if self._live:
             self._bars.start()
         if (seed, node.address) not in self._rows:
-            row = self._bars.add_task(f"  {node.label}, seed {seed}", total=None, note="starting")
+            row = self._bars.add_task(f"  seed {seed}: {node.label}", total=None, note="starting")
             self._rows[seed, node.address] = row
 
     def measured(self, seed: int, node: Node, record: Record) -> None:
-        note = f"update {record.update:,}, test loss {record.loss:.3g}"
+        note = f"update {record.update:,}, loss {record.loss:.3g}"
         self._bars.update(self._rows[seed, node.address], note=note)
         if not self._live and time.monotonic() - self._logged > _LOG_SECONDS:
             self._log(f"[{self._done}/{self._total}] {node.label}, seed {seed}: {note}")

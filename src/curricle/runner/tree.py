@@ -36,9 +36,9 @@ class Node:
 
 def describe(step: Step) -> dict[str, Any]:
     """A step's resolved settings, as JSON data."""
-    if isinstance(stage := step.action, Stage):
-        return {"trajectory": stage.trajectory(), **stage.recording(), **stage.stopping()}
-    return {"trajectory": step.action.content()}
+    if isinstance(action := step.action, Stage):
+        return {"trajectory": action.trajectory(), **action.recording(), **action.stopping()}
+    return {"trajectory": action.content()}
 
 
 @dataclass

@@ -65,7 +65,8 @@ class Population:
         (self._state, self._weights), self._outputs = moved, None
         leaves, structure = jax.tree.flatten(jax.device_get(moved))
         for index, trainer in enumerate(self._trainers):
-            trainer.state, trainer.weights = structure.unflatten(leaf[index] for leaf in leaves)
+            own = [leaf[index] for leaf in leaves]
+            trainer.state, trainer.weights = jax.tree.unflatten(structure, own)
             trainer.update = reached[index]
 
     def measure(self, index: int) -> Record:
@@ -92,7 +93,7 @@ class Population:
             shape = np.max([array.shape for array in arrays], axis=0).astype(int)
             stacked = np.zeros((self._size, *shape), arrays[0].dtype)
             for index, array in enumerate(arrays):
-                stacked[(index, *map(slice, array.shape))] = array
+                stacked[index, ...][tuple(slice(length) for length in array.shape)] = array
             return jax.device_put(stacked)
 
         return jax.tree.map(stack, *members)
