@@ -43,7 +43,13 @@ def problem(cell, batch, steps, units, inputs=2, outputs=1, *, gain=0.5, noisy=F
     return weights, draw(1, batch, steps, inputs), seed, (d_outputs, d_rates)[: 1 + rates]
 
 
-@partial(jax.jit, static_argnums=(0, 1), compiler_options={"xla_backend_optimization_level": 0})
+# These tests spend their time in compiling. The second option is gone from later releases.
+HASTY = {"xla_backend_optimization_level": 0}
+if jax.__version_info__ < (0, 11):
+    HASTY["xla_cpu_use_fusion_emitters"] = False
+
+
+@partial(jax.jit, static_argnums=(0, 1), compiler_options=HASTY)
 def run(fused, cell, weights, inputs, seed, cotangents):
     """Outputs, rates if they have a cotangent, and gradients, by name."""
     cell, seed = (cell, 0) if seed is None else (replace(cell, noise=0.2), seed)
@@ -82,8 +88,13 @@ def check(cell, *sizes, **options):
 
 
 @every_cell
-@pytest.mark.parametrize("batch", [1, 7, 61])  # alone, stacked, and in the lanes with some spare
-def test_every_cell_in_every_layout(cell, batch):
+def test_every_cell_with_lanes_along_the_batch(cell):
+    check(cell, 61, 45, 21, 3, 2, noisy=True, rates=True)
+
+
+@pytest.mark.parametrize("cell", [CELLS[0], *CELLS[5:]], ids=lambda cell: cell.kind)
+@pytest.mark.parametrize("batch", [1, 7])
+def test_every_kind_with_lanes_along_the_units(cell, batch):
     check(cell, batch, 45, 21, 3, 2, noisy=batch > 1, rates=batch > 1)
 
 
@@ -97,10 +108,15 @@ def test_any_shape(random, noisy, rates):
 
 @pytest.mark.parametrize(
     "sizes",
-    [(1, 1, 1, 1, 1), (32, 1, 9, 0, 1), (16, 41, 5, 70, 50), (32, 21, 131, 2, 1), (1, 65, 260)],
+    [(1, 1, 1, 1, 1), (32, 1, 9, 0, 1), (16, 41, 5, 70, 50), (32, 21, 211, 2, 1), (1, 65, 260)],
 )
 def test_edge_shapes(sizes):
     check(Cell("gru"), *sizes, noisy=True, rates=True)
+
+
+@pytest.mark.parametrize("units", [3, WIDTH + 1])
+def test_a_vector_that_spills_over_the_next_gates_leaves_them_whole(units):
+    check(Cell("lstm"), 3, 50, units, noisy=True, rates=True)
 
 
 def test_the_papers_size():

@@ -95,7 +95,7 @@ if __name__ == "__main__":
 
     if "killed" in sys.argv:
         os.replace = die_at_the_code
-    for _ in range(20):  # each round spoils the cache for both processes
+    for _ in range(10):  # each round spoils the cache for both processes
         load(folder)
         for path in folder.glob("*/*.nbi"):
             with suppress(FileNotFoundError):

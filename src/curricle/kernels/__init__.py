@@ -8,6 +8,7 @@ Every cell is one matrix product per step followed by a pointwise rule. From the
     tiles      register tiles of the matrix products
     pointwise  the loop that applies a cell's rule to a step
     noise      the loop that adds recurrent noise to a step
+    copying    copies and transposes of small squares
     packing    the weights, in the order that the tiles read them
     products   products and weight gradients, from tiles
     passes     the loops over time

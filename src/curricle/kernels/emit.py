@@ -13,9 +13,15 @@ from numba.extending import intrinsic
 from curricle.kernels.lanes import FLOAT, INDEX, pointer
 
 # Nothing here allocates or raises, and nothing is called from Python.
-compiled = numba.njit(
-    error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True, _nrt=False
-)
+_OPTIONS: dict[str, Any] = {
+    "error_model": "numpy",
+    "no_cpython_wrapper": True,
+    "no_cfunc_wrapper": True,
+    "_nrt": False,
+}
+compiled = numba.njit(**_OPTIONS)
+# A call copies the whole plan, and has LLVM optimise all that it reaches once more.
+inlined = numba.njit(**_OPTIONS, inline="always")
 
 
 def emitter(emit: Callable[..., None]) -> Any:
@@ -32,6 +38,12 @@ def emitter(emit: Callable[..., None]) -> Any:
         return types.void(widened), generate
 
     return call
+
+
+def subroutine(emit: Callable[..., None]) -> Any:
+    """An `emitter` whose code is shared by all its callers."""
+    call = emitter(emit)
+    return compiled(lambda integers: call(integers))
 
 
 @intrinsic

@@ -34,8 +34,8 @@ def fused_rollout(
 
     Args:
         cell: The kind of cell and its activation.
-        w_rec: (gates, units, units).
-        w_in: (gates + input gates, units, inputs + 1), with the bias as its last column.
+        w_rec: (gates * units, units).
+        w_in: ((gates + input gates) * units, inputs + 1), with the bias as its last column.
         w_out: (outputs, units).
         inputs: (batch, steps, inputs).
         noise: The SD of what is added to the drive of the cell's noisy gate.
@@ -71,7 +71,7 @@ def _forward(
             plan.held_shape(plan.outputs),
             whole_tape if plan.keeps_tape else (2, plan.stack, plan.record),
             (plan.stack, plan.drives),
-            (plan.rows * (plan.units + plan.inputs) + plan.input_rows * plan.inputs,),
+            (plan.packed,),
         ],
     )
     rates = tape[:, :, :, : plan.units] if plan.rates_have_gradient else None
@@ -81,7 +81,7 @@ def _forward(
 def _backward(
     plan: Plan, saved: tuple[Array, ...], cotangents: tuple[Array, Array | None]
 ) -> tuple[_Weights, None]:
-    (d_outputs, d_rates), step = cotangents, (plan.stack, plan.units, plan.lanes)
+    (d_outputs, d_rates), step = cotangents, (plan.stack, plan.slot)
     gradient, input_gradient, *_ = bridge.call(
         bridge.BACKWARD,
         plan,
@@ -90,17 +90,15 @@ def _backward(
             (plan.gradient_rows, plan.gradient_stride),
             (plan.input_gradient_rows, plan.gradient_stride),
             (plan.chunk_steps, plan.stack, plan.drives),
-            (plan.used_rows, plan.units),
+            (plan.rows, plan.slot // plan.lanes),
             step,
             step,
         ],
     )
-    n, units, gate_rows = plan.real_units, plan.units, plan.gates * plan.units
-    by_gate = (-1, units, plan.gradient_stride)
-    gates = gradient[:gate_rows].reshape(by_gate)[:, :n]
-    input_gates = input_gradient[: plan.input_rows].reshape(by_gate)[:, :n]
-    d_in = [gates[..., units : units + plan.inputs], input_gates[..., : plan.inputs]]
-    return (gates[..., :n], jnp.concatenate(d_in), gradient[gate_rows : plan.used_rows, :n]), None
+    units, inputs = plan.units, plan.inputs
+    gates, readout = gradient[: plan.gate_rows], gradient[plan.gate_rows : plan.rows]
+    d_in = [gates[:, units : units + inputs], input_gradient[: plan.input_rows, :inputs]]
+    return (gates[:, :units], jnp.concatenate(d_in), readout[:, :units]), None
 
 
 _rollout.defvjp(_forward, _backward)

@@ -20,11 +20,14 @@ _SUMS = 3 * REGISTERS // 4
 TALL_VECTORS = 2
 TALL_ROWS = _SUMS // TALL_VECTORS
 
+# A matrix of more floats than this may not stay in L2, so tiles fetch so many floats ahead in it.
+LARGE_MATRIX, FETCH_AHEAD = 2**17, 512
+
 # Lanes along the units: up to FLAT_ROWS sequences by up to FLAT_VECTORS of units. A lone
 # sequence takes more vectors, or its few sums would wait on each other.
 FLAT_ROWS = 4
 FLAT_VECTORS = _SUMS // FLAT_ROWS
-LONE_VECTORS = 8
+LONE_VECTORS = 7
 
 # Weight gradients with lanes along the batch: DOT_ROWS by DOT_COLUMNS dot products at once.
 DOT_COLUMNS = 4

@@ -81,7 +81,9 @@ class Lanes:
     __radd__ = __add__
     __rmul__ = __mul__
 
-    def where(self, test: str, bound: float, yes: Lanes | float, no: Lanes | float) -> Lanes:
+    def where(
+        self, test: str, bound: Lanes | float, yes: Lanes | float, no: Lanes | float
+    ) -> Lanes:
         """`yes` in the lanes where `self <test> bound`, and `no` in the others and at NaN."""
         holds = self.builder.fcmp_ordered(test, self.value, self.like(bound).value)
         chosen = self.builder.select(holds, self.like(yes).value, self.like(no).value)

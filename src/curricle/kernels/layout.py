@@ -9,6 +9,10 @@ is held as (groups, steps + 1, stack, rows, lanes). At each step a sequence has
     drives:    gates | outputs | padding | input gates
 
 and one matrix takes the head of the record to the head of the drives. The records are the tape.
+
+Weights are not spent on padding: gates lie end to end, and the inputs follow the last rate at once.
+With lanes along the units, a slot's or a gate's last vector therefore *spills* over what follows.
+Spilt lanes may hold anything, since they are either written again or never used.
 """
 
 from typing import NamedTuple
@@ -30,17 +34,18 @@ class Plan(NamedTuple):
     lanes: int
     steps: int
     chunk_steps: int
-    gates: int
-    real_units: int
     units: int
     inputs: int
     outputs: int
-    used_rows: int
+    gate_rows: int
     rows: int
     input_rows: int
     gradient_rows: int
     input_gradient_rows: int
     gradient_stride: int
+    packed: int
+    input_matrix_at: int
+    slot: int
     record: int
     slots_at: int
     drives: int
@@ -94,21 +99,22 @@ def make_plan(
     stack, lanes = _grouping(batch, units)
     row_multiple = host.WIDTH if lanes == 1 else 1
     chunk_samples = host.FLAT_SAMPLES if lanes == 1 else host.DOT_SAMPLES
-    real_units, units = units, _round_up(units, row_multiple)
-    used_rows, input_rows = rule.gates * units + outputs, rule.input_gates * units
-    rows = _round_up(used_rows, row_multiple)
+    rows, input_rows = rule.gates * units + outputs, rule.input_gates * units
+    padded_rows, padded_units = (_round_up(count, row_multiple) for count in (rows, units))
+    input_matrix_at = padded_rows * (units + inputs)
 
     # Gradient tiles are never cut short, so their operands are padded to whole tiles.
     tile_rows, tile_columns = (1, host.WIDTH) if lanes == 1 else (host.DOT_ROWS, host.DOT_COLUMNS)
     head = _round_up(units + _round_up(inputs, tile_columns), tile_columns)
-    gradient_rows = _round_up(used_rows, tile_rows)
+    gradient_rows = _round_up(rows, tile_rows)
     input_gradient_rows = _round_up(input_rows, tile_rows)
-    input_gates_row = max(rows, gradient_rows)
+    input_gates_row = max(padded_rows, gradient_rows)
 
     def odd_size(rows: int) -> int:
         """In floats. Odd strides spread successive steps over the cache's sets."""
-        return (rows // row_multiple | 1) * row_multiple * lanes
+        return (-(-rows // row_multiple) | 1) * row_multiple * lanes
 
+    spill = row_multiple - 1
     noise_row = rule.noisy_gate * units if rule.noisy_gate < rule.gates else input_gates_row
     return Plan(
         cell=list(RULES).index(cell),
@@ -118,20 +124,21 @@ def make_plan(
         lanes=lanes,
         steps=steps,
         chunk_steps=min(steps + 1, chunk_samples // (stack * lanes)),
-        gates=rule.gates,
-        real_units=real_units,
         units=units,
         inputs=inputs,
         outputs=outputs,
-        used_rows=used_rows,
+        gate_rows=rule.gates * units,
         rows=rows,
         input_rows=input_rows,
         gradient_rows=gradient_rows,
         input_gradient_rows=input_gradient_rows,
         gradient_stride=head,
-        record=odd_size(head + (rule.slots - 1) * units),
+        packed=input_matrix_at + _round_up(input_rows, row_multiple) * inputs,
+        input_matrix_at=input_matrix_at,
+        slot=padded_units * lanes,
+        record=odd_size(head + (rule.slots - 1) * padded_units),
         slots_at=head * lanes,
-        drives=odd_size(input_gates_row + input_gradient_rows),
+        drives=odd_size(input_gates_row + input_gradient_rows + spill),
         outputs_at=rule.gates * units * lanes,
         input_gates_at=input_gates_row * lanes,
         noise_at=noise_row * lanes,

@@ -70,9 +70,11 @@ def add_noise(
     shift = _Bits.broadcast(builder, builder.cttz(place[0], cgutils.true_bit))
     seed = _Bits.broadcast(builder, builder.load(pointer(builder, seed_at, to=INT)))
     scale = Lanes.scalar(builder, scale_at)
+    end = _Bits.broadcast(builder, size).astype(float)
     with loop(builder, size, WIDTH) as at:
         index = _Bits.broadcast(builder, at) + _Bits(builder, INT_VECTOR(list(range(WIDTH))))
         # Spare places repeat the last sequence, noise and all.
         sequence = (first_sequence + (index & lanes + -1)).at_most(batch + -1)
         drawn = normal(seed, (start + (index >> shift)) * batch + sequence, _log)
-        (Lanes.load(builder, drive, at) + scale * drawn).store(drive, at)
+        inside = index.astype(float).where("<", end, scale, 0.0)  # the next gate gets none
+        (Lanes.load(builder, drive, at) + inside * drawn).store(drive, at)

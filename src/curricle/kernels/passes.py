@@ -6,11 +6,11 @@ outputs of step t-1 at once. Both passes therefore take one step more than there
 
 from typing import Any
 
-from curricle.kernels.emit import compiled, fill, floats
+from curricle.kernels.emit import compiled, fill, floats, inlined
 from curricle.kernels.noise import add_noise
 from curricle.kernels.packing import pack_backward, pack_forward
 from curricle.kernels.pointwise import advance, retreat
-from curricle.kernels.products import add_gradient, multiply
+from curricle.kernels.products import multiply, sum_gradient
 
 
 @compiled
@@ -37,12 +37,12 @@ def _last_nonzero(plan: Any, held: int, group: int, size: int) -> int:
     return 0
 
 
-@compiled
+@inlined
 def forward(plan: Any, buffers: Any) -> None:
     scalars, w_rec, w_in, w_out, inputs, seed, outputs, tape, drives, packed = buffers[:10]
     stack, record, block = plan.stack, plan.record, plan.units * plan.lanes
     n_in, n_out = plan.inputs * plan.lanes, plan.outputs * plan.lanes
-    cell = (plan.cell, block, plan.slots_at, plan.input_gates_at, scalars)
+    cell = (plan.cell, plan.slot, block, plan.slots_at, plan.input_gates_at, scalars)
 
     matrix, input_matrix = pack_forward(plan, packed, w_rec, w_in, w_out)
     for group in range(plan.groups):
@@ -66,28 +66,27 @@ def forward(plan: Any, buffers: Any) -> None:
                 if t == plan.steps:
                     continue
                 if plan.noisy:
-                    place = (plan.batch, t * plan.real_units, (group * stack + s) * plan.lanes)
+                    place = (plan.batch, t * plan.units, (group * stack + s) * plan.lanes)
                     add_noise((own + plan.noise_at, block, scalars + 2, seed, plan.lanes, *place))
                 advance((*cell, own, old + s * record, new + s * record))
 
 
-@compiled
+@inlined
 def backward(plan: Any, buffers: Any) -> None:
     scalars, w_rec, w_out, tape, d_outputs, given_d_rates = buffers[:6]
     gradient, input_gradient, chunk, packed, d_rates, carry = buffers[6:12]
     stack, record, block = plan.stack, plan.record, plan.units * plan.lanes
-    depth, n_out = plan.units + plan.inputs, plan.outputs * plan.lanes
-    cell = (plan.cell, block, plan.slots_at, plan.input_gates_at, scalars)
+    slot, n_out = plan.slot, plan.outputs * plan.lanes
+    shape, input_shape = (plan.rows, plan.units + plan.inputs), (plan.input_rows, plan.inputs)
+    cell = (plan.cell, slot, block, plan.slots_at, plan.input_gates_at, scalars)
 
     matrix = pack_backward(plan, packed, w_rec, w_out)
-    fill(gradient, plan.gradient_rows * plan.gradient_stride, 0.0)
-    fill(input_gradient, plan.input_gradient_rows * plan.gradient_stride, 0.0)
     for group in range(plan.groups):
         # A masked tail is skipped. That saves its time, and an overflow there cannot spread.
         last = _last_nonzero(plan, d_outputs, group, stack * n_out)
         if plan.rates_have_gradient:
             last = max(last, _last_nonzero(plan, given_d_rates, group, stack * block))
-        fill(carry, stack * block, 0.0)
+        fill(carry, stack * slot, 0.0)
         for t in range(last, -1, -1):
             index = (group * (plan.steps + 1) + t) * stack
             old = tape + index * record
@@ -98,13 +97,15 @@ def backward(plan: Any, buffers: Any) -> None:
                     fill(own, plan.drives, 0.0)
                 else:
                     after = before + stack * record
-                    retreat((*cell, own, before, after, d_rates + s * block, carry + s * block))
+                    if plan.rates_have_gradient:
+                        _add(d_rates + s * slot, given_d_rates + (index + stack + s) * block, block)
+                    retreat((*cell, own, before, after, d_rates + s * slot, carry + s * slot))
                 _copy(own + plan.outputs_at, d_outputs + (index + s) * n_out, n_out)
-            multiply(plan, matrix, (d_rates, block), (d_drives, plan.drives), t, old - record)
-            if plan.rates_have_gradient:
-                _add(d_rates, given_d_rates + index * block, stack * block)
+            if t > 0:
+                multiply(plan, matrix, (d_rates, slot), (d_drives, plan.drives), t, old - record)
             if t % plan.chunk_steps == 0:  # a chunk is summed while it is still in the cache
                 steps = min(plan.chunk_steps, last + 1 - t)
-                add_gradient(plan, gradient, plan.used_rows, depth, steps, chunk, old)
+                add = int(group > 0 or t + steps <= last)
+                sum_gradient(plan, steps, add, gradient, shape, chunk, old)
                 tail = (chunk + plan.input_gates_at, old + block)
-                add_gradient(plan, input_gradient, plan.input_rows, plan.inputs, steps, *tail)
+                sum_gradient(plan, steps, add, input_gradient, input_shape, *tail)

@@ -1,10 +1,9 @@
 """Apply a cell's rule to every unit of one step.
 
-A *block* holds one number per unit, `size` floats in a row. `slots` is the offset from a record's
-rates to its other slots, and `input_gates` the offset from the first gate to the input gates.
+A *block* holds one number per unit. `_Spacing` says where the blocks of a record or of drives lie.
 """
 
-from typing import Any
+from typing import Any, NamedTuple
 
 from curricle.kernels.cells import RULES, Rule
 from curricle.kernels.emit import cases, emitter, loop
@@ -14,17 +13,26 @@ from curricle.kernels.lanes import INDEX, Lanes
 _RULES = list(RULES.values())
 
 
-def _blocks(builder: Any, start: Any, count: int, size: Any) -> list[Any]:
-    return [builder.add(start, builder.mul(INDEX(index), size)) for index in range(count)]
+class _Spacing(NamedTuple):
+    """From one slot or gate to the next, and from the first to the second slot or input gates."""
+
+    slot: Any
+    gate: Any
+    slots_at: Any
+    input_gates_at: Any
+
+    def slots(self, builder: Any, rule: Rule, record: Any) -> list[Any]:
+        second = builder.add(record, self.slots_at)
+        return [record, *_blocks(builder, second, rule.slots - 1, self.slot)]
+
+    def gates(self, builder: Any, rule: Rule, drives: Any) -> list[Any]:
+        last = builder.add(drives, self.input_gates_at)
+        first = _blocks(builder, drives, rule.gates, self.gate)
+        return first + _blocks(builder, last, rule.input_gates, self.gate)
 
 
-def _slots(builder: Any, rule: Rule, record: Any, slots: Any, size: Any) -> list[Any]:
-    return [record, *_blocks(builder, builder.add(record, slots), rule.slots - 1, size)]
-
-
-def _gates(builder: Any, rule: Rule, drives: Any, input_gates: Any, size: Any) -> list[Any]:
-    last = _blocks(builder, builder.add(drives, input_gates), rule.input_gates, size)
-    return _blocks(builder, drives, rule.gates, size) + last
+def _blocks(builder: Any, start: Any, count: int, stride: Any) -> list[Any]:
+    return [builder.add(start, builder.mul(INDEX(index), stride)) for index in range(count)]
 
 
 def _load(builder: Any, blocks: list[Any], at: Any) -> list[Lanes]:
@@ -32,30 +40,32 @@ def _load(builder: Any, blocks: list[Any], at: Any) -> list[Lanes]:
 
 
 @emitter
-def advance(builder: Any, cell: Any, size: Any, slots: Any, input_gates: Any, *at: Any) -> None:
+def advance(builder: Any, cell: Any, *at: Any) -> None:
     """Fill the new record's slots from the drives and the old record."""
-    leak_at, drives_at, old_at, new_at = at
+    spacing, (leak_at, drives_at, old_at, new_at) = _Spacing(*at[:4]), at[4:]
     leak = Lanes.scalar(builder, leak_at)
     for index in cases(builder, cell, range(len(_RULES))):
         rule = _RULES[index]
-        drives = _gates(builder, rule, drives_at, input_gates, size)
-        old, new = (_slots(builder, rule, record, slots, size) for record in (old_at, new_at))
-        with loop(builder, size, WIDTH) as unit:
+        drives = spacing.gates(builder, rule, drives_at)
+        old, new = (spacing.slots(builder, rule, record) for record in (old_at, new_at))
+        with loop(builder, spacing.slot, WIDTH) as unit:
             values = rule.forward(_load(builder, drives, unit), _load(builder, old, unit), leak)
             for value, block in zip(values, new, strict=True):
                 value.store(block, unit)
 
 
 @emitter
-def retreat(builder: Any, cell: Any, size: Any, slots: Any, input_gates: Any, *at: Any) -> None:
+def retreat(builder: Any, cell: Any, *at: Any) -> None:
     """Fill the gradients at the drives, and move the carried gradient one step back."""
-    leak_at, d_drives_at, old_at, new_at, d_rates, carry = at
+    spacing, (leak_at, d_drives_at, old_at, new_at, d_rates, carry) = _Spacing(*at[:4]), at[4:]
     leak = Lanes.scalar(builder, leak_at)
     for index in cases(builder, cell, range(len(_RULES))):
         rule = _RULES[index]
-        d_drives = _gates(builder, rule, d_drives_at, input_gates, size)
-        old, new = (_slots(builder, rule, record, slots, size) for record in (old_at, new_at))
-        with loop(builder, size, WIDTH) as unit:
+        d_drives = spacing.gates(builder, rule, d_drives_at)
+        old, new = (spacing.slots(builder, rule, record) for record in (old_at, new_at))
+        with loop(builder, spacing.slot, WIDTH) as done:
+            # The last vector goes first, so that the next gate writes over what it spills.
+            unit = builder.sub(builder.sub(spacing.slot, INDEX(WIDTH)), done)
             values, carried = rule.backward(
                 _load(builder, old, unit),
                 _load(builder, new, unit),

@@ -6,7 +6,7 @@ from llvmlite import ir
 from numba.core import cgutils
 
 from curricle.kernels import host
-from curricle.kernels.emit import cases, emitter, loop, prefetch
+from curricle.kernels.emit import cases, emitter, loop, prefetch, subroutine
 from curricle.kernels.host import DOT_COLUMNS, DOT_ROWS, WIDTH
 from curricle.kernels.lanes import FLOAT, INDEX, VECTOR, Lanes, pointer, shuffle
 
@@ -46,7 +46,7 @@ def _outer_products(
     return [[running.total() for running in row_sums] for row_sums in sums]
 
 
-@emitter
+@subroutine
 def tall_tile(builder: Any, rows: Any, vectors: Any, depth: Any, *operands: Any) -> None:
     """out = a' b, for packed `a` (depth, rows) and `b` (depth, vectors)."""
     out, a, b, *ahead = operands
@@ -58,7 +58,7 @@ def tall_tile(builder: Any, rows: Any, vectors: Any, depth: Any, *operands: Any)
                 total.store(out, index * WIDTH)
 
 
-@emitter
+@subroutine
 def flat_tile(builder: Any, rows: Any, vectors: Any, depth: Any, add: Any, *operands: Any) -> None:
     """out = a b, or out += a b. Each operand is an address followed by its strides."""
     out, out_row, a, a_row, a_step, b, b_step = operands
@@ -90,8 +90,8 @@ def _across_lanes(builder: Any, totals: list[Lanes]) -> list[Lanes]:
 
 
 @emitter
-def dot_tile(builder: Any, vectors: Any, steps: Any, *operands: Any) -> None:
-    """out[i, j] += sum over steps and lanes of a[step, i, lane] * b[step, j, lane]."""
+def dot_tile(builder: Any, vectors: Any, steps: Any, add: Any, *operands: Any) -> None:
+    """out[i, j] = or += the sum over steps and lanes of a[step, i, lane] * b[step, j, lane]."""
     out, out_row, a, a_step, b, b_step = operands
     sums = [[_Sum(builder) for _ in range(DOT_COLUMNS)] for _ in range(DOT_ROWS)]
     for width in cases(builder, vectors, range(1, host.TALL_VECTORS + 1)):
@@ -105,10 +105,13 @@ def dot_tile(builder: Any, vectors: Any, steps: Any, *operands: Any) -> None:
                     for row_sums, vector in zip(sums, left, strict=True):
                         row_sums[j].add(vector * right)
     totals = _across_lanes(builder, [running.total() for row in sums for running in row])
-    for row in range(DOT_ROWS):
-        index, first = divmod(row * DOT_COLUMNS, WIDTH)
-        source = totals[index].value
-        entries = shuffle(builder, source, source, range(first, first + DOT_COLUMNS))
-        offset = builder.mul(INDEX(row), out_row)
-        target = pointer(builder, out, offset, to=ir.VectorType(FLOAT, DOT_COLUMNS))
-        builder.store(builder.fadd(builder.load(target, align=4), entries), target, align=4)
+    for adding in cases(builder, add, (0, 1)):
+        for row in range(DOT_ROWS):
+            index, first = divmod(row * DOT_COLUMNS, WIDTH)
+            source = totals[index].value
+            entries = shuffle(builder, source, source, range(first, first + DOT_COLUMNS))
+            offset = builder.mul(INDEX(row), out_row)
+            target = pointer(builder, out, offset, to=ir.VectorType(FLOAT, DOT_COLUMNS))
+            if adding:
+                entries = builder.fadd(builder.load(target, align=4), entries)
+            builder.store(entries, target, align=4)

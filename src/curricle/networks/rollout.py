@@ -54,16 +54,16 @@ def kernel_rollout(
     """Serves the built-in cells on a CPU, in float32."""
     from curricle.kernels import fused_rollout  # Numba is slow to import, and a scan needs none
 
-    units = weights.w_rec.shape[1]
-    w_in = weights.w_in.reshape(cell.gates, units, inputs.shape[-1])
-    bias = weights.bias.reshape(-1, units, 1)
+    w_in, bias = weights.w_in, weights.bias
     if cell.kind == "gru":  # the candidate's recurrent and input drives are gates of their own
-        w_in = jnp.concatenate([w_in[:2], jnp.zeros_like(w_in[:1]), w_in[2:]])
-        bias = jnp.concatenate([bias[:2], bias[3:], bias[2:3]])
+        reset, keep, new = jnp.split(w_in, 3)
+        w_in = jnp.concatenate([reset, keep, jnp.zeros_like(new), new])
+        reset, keep, new, recalled = jnp.split(bias, 4)
+        bias = jnp.concatenate([reset, keep, recalled, new])
     outputs, rates = fused_rollout(
         (cell.kind, cell.activation),
-        w_rec=weights.w_rec.reshape(cell.gates, units, units),
-        w_in=jnp.concatenate([w_in, bias], axis=-1),
+        w_rec=weights.w_rec,
+        w_in=jnp.column_stack([w_in, bias]),
         w_out=weights.w_out,
         inputs=inputs,
         leak=cell.leak,
