@@ -8,7 +8,7 @@ import pytest
 from curricle import Study
 from curricle.base.seeding import stream
 from curricle.search.climb import Climb, forecast
-from curricle.search.edits import Lesson, Menu
+from curricle.search.edits import Lesson, Menu, within
 from curricle.search.problem import Problem
 from curricle.search.trials import Ledger, Trial
 
@@ -37,7 +37,8 @@ class Landscape:
         return [[self.one(prefix, seed, limit, share) for seed in seeds] for prefix in prefixes]
 
     def one(self, prefix, seed, limit, share):
-        before, needed = sum(lesson.updates for lesson in prefix), self.needs(prefix, seed)
+        before = sum(lesson.updates for lesson in within(prefix, limit, 10))
+        needed = self.needs(prefix, seed)
         ran = min(needed, max(0, int((limit - before) * share)))
         self.furthest[prefix, seed] = max(before + ran, self.furthest.get((prefix, seed), 0))
         updates = np.linspace(0, ran, 5)
@@ -134,6 +135,12 @@ def test_default_lengths_are_shares_of_solo_training():
     menu = Menu.of(problem(budget=1000, leave_after=[], pool=["A"]), solo_cost=3200)
     fixed = [Lesson("A", updates) for updates in (100, 200, 400, 800)]
     assert list(menu.lessons) == [*fixed, Lesson("A", 1600, until_learnt=True)]
+
+
+def test_a_task_is_given_up_when_it_leaves_the_target_no_time():
+    slow = Lesson("C", 2000, until_learnt=True)
+    assert within((A, slow, B), 1005, epoch=10) == (A, Lesson("C", 700, True), B)
+    assert within((A, slow, B), 5000, epoch=10) == (A, slow, B)
 
 
 def test_the_ledger_charges_only_what_cannot_be_resumed():

@@ -8,7 +8,7 @@ from statistics import fmean
 import numpy as np
 
 from curricle.base.seeding import stream
-from curricle.search.edits import Menu, Prefix, describe
+from curricle.search.edits import Menu, Prefix, describe, fixed_updates, within
 from curricle.search.problem import SOLO_SHARE, Problem
 from curricle.search.record import Candidate, Finalist
 from curricle.search.trials import Trial, Trials
@@ -65,8 +65,8 @@ class Climb:
         """Edits of the best prefix, as many as the budget covers even if none is dropped."""
         left, entrants = self._budget * _ROUNDS_SHARE - self._trials.spent, list[Prefix]()
         for prefix in self._menu.draw(self._best.prefix, self._tried, stream("search", number)):
-            certain = sum(lesson.updates for lesson in prefix if not lesson.until_learnt)
-            if certain < self._limit and (most := _most_updates(prefix, self._limit)) <= left:
+            most = self._most_updates(prefix, self._limit)
+            if fixed_updates(prefix) < self._limit and most <= left:
                 left -= most
                 entrants.append(prefix)
             if len(entrants) == self._problem.settings.width:
@@ -113,7 +113,7 @@ class Climb:
         better = [t for t in self._tried.values() if t.converged and t.standing < solo.standing]
         entrants = []
         for trial in sorted(better, key=lambda trial: trial.cost)[:_MOST_FINALISTS]:
-            if (left := left - len(seeds) * _most_updates(trial.prefix, limit)) >= 0:
+            if (left := left - len(seeds) * self._most_updates(trial.prefix, limit)) >= 0:
                 entrants.append(trial.prefix)
         if len(entrants) < 2:
             return self._best.prefix if better else ()
@@ -135,6 +135,6 @@ class Climb:
     def _tell(self, news: str) -> None:
         self._say(f"[{self._trials.spent:,}/{self._budget:,}] {news}")
 
-
-def _most_updates(prefix: Prefix, limit: int) -> int:
-    return max(limit, sum(lesson.updates for lesson in prefix))
+    def _most_updates(self, prefix: Prefix, limit: int) -> int:
+        lessons = within(prefix, limit, self._problem.epoch)
+        return max(limit, sum(lesson.updates for lesson in lessons))

@@ -38,6 +38,19 @@ def describe(prefix: Prefix, target: str) -> str:
     return " > ".join([*map(str, prefix), target])
 
 
+def fixed_updates(prefix: Prefix) -> int:
+    return sum(lesson.updates for lesson in prefix if not lesson.until_learnt)
+
+
+def within(prefix: Prefix, limit: int, epoch: int) -> Prefix:
+    """The prefix, giving up on learning a task once no update of `limit` is left for the target."""
+    room = epoch * max(1, (limit - fixed_updates(prefix)) // epoch)
+    return tuple(
+        lesson._replace(updates=min(lesson.updates, room)) if lesson.until_learnt else lesson
+        for lesson in prefix
+    )
+
+
 @dataclass(frozen=True)
 class Menu:
     """Every task of the pool, with every rule for leaving it."""

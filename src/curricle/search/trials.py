@@ -17,7 +17,7 @@ from curricle.runner.progress import Progress
 from curricle.runner.store import Store
 from curricle.runner.tree import Tree
 from curricle.runner.workers import Pool
-from curricle.search.edits import Prefix
+from curricle.search.edits import Prefix, within
 from curricle.search.problem import Problem
 
 
@@ -81,7 +81,10 @@ class Trials:
     ) -> list[list[Trial]]:
         """Each prefix on each seed, and then the target for `share` of what is left of `limit`."""
         problem = self._problem
-        stages = {p: [lesson.table(problem.epoch) for lesson in p] for p in prefixes}
+        stages = {
+            prefix: [lesson.table(problem.epoch) for lesson in within(prefix, limit, problem.epoch)]
+            for prefix in prefixes
+        }
         runs = self._train({p: stages[p] for p in prefixes if p}, seeds)
         whole = {}
         for prefix in prefixes:
