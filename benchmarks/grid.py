@@ -1,6 +1,7 @@
 """Time the gradient of every cell beside JAX and PyTorch, over sizes, on one core.
 
-    python benchmarks/grid.py [--cell gru lstm] [--units 100] [--batch 1] [--steps 50] [--csv FILE]
+    python benchmarks/grid.py [--cell gru lstm] [--units 100] [--batch 1] [--steps 50]
+                              [--csv FILE] [--retime]
 
 Against each peer, an entry must be twice as fast or, if that peer is above 40% of the limit, reach
 80% of the limit. The limit is the sgemm peak or, where lower, what the bandwidth allows when the
@@ -35,6 +36,8 @@ CELLS = ("leaky", "current", "gru", "lstm")
 VARIANTS = ("leaky-relu", "leaky-softplus", "current-relu", "current-softplus")
 PEERS = ("jax_scan", "torch_loop", "torch_fused")
 INPUTS, OUTPUTS = 2, 1
+SECONDS_EACH = 0.08
+MOST_COPIES = 6  # of the drives at all steps, that a contender holds at once
 
 
 class Entry(NamedTuple):
@@ -42,6 +45,10 @@ class Entry(NamedTuple):
     units: int
     batch: int
     steps: int
+
+    @property
+    def equation(self) -> Cell:
+        return Cell(*self.cell.split("-"), leak=0.9)
 
 
 COLUMNS = (*Entry._fields, "curricle", *PEERS, "at_peak", "at_bandwidth")  # times in seconds
@@ -61,9 +68,10 @@ def torch_gradient(model: peers.TorchModel, *data: np.ndarray) -> timing.Call:
     return lambda: torch.autograd.grad(((run(inputs) - targets) ** 2).mean(), parameters)[0]
 
 
-def contenders(cell: Cell, entry: Entry) -> dict[str, timing.Call]:
+def contenders(entry: Entry, with_peers: bool) -> dict[str, timing.Call]:
     """Each takes the gradient of the MSE in all the weights, and returns its recurrent part."""
-    rng, units, rows = np.random.default_rng(0), entry.units, cell.gates * entry.units
+    rng, cell, units = np.random.default_rng(0), entry.equation, entry.units
+    rows = cell.gates * units
     shapes = [(rows, units), (rows, INPUTS), (cell.bias_blocks * units,), (OUTPUTS, units)]
     drawn = [rng.standard_normal(shape, np.float32) * (0.5 / shape[-1] ** 0.5) for shape in shapes]
     weights = Weights(*drawn, np.zeros(OUTPUTS, np.float32))
@@ -72,36 +80,43 @@ def contenders(cell: Cell, entry: Entry) -> dict[str, timing.Call]:
     def ours(weights: Weights, inputs: jax.Array) -> jax.Array:
         return rollout(cell, weights, inputs, jnp.uint32(0)).outputs
 
-    calls = {
-        "curricle": jax_gradient(ours, weights, *(array.swapaxes(0, 1).copy() for array in data)),
-        "jax_scan": jax_gradient(partial(peers.jax_scan, cell), weights, *data),
-        "torch_loop": torch_gradient(peers.torch_loop(cell, weights), *data),
-    }
-    if cell.gates > 1:
-        calls["torch_fused"] = torch_gradient(peers.torch_fused(cell, weights), *data)
+    by_sequence = (array.swapaxes(0, 1).copy() for array in data)
+    calls = {"curricle": jax_gradient(ours, weights, *by_sequence)}
+    if with_peers:
+        calls["jax_scan"] = jax_gradient(partial(peers.jax_scan, cell), weights, *data)
+        calls["torch_loop"] = torch_gradient(peers.torch_loop(cell, weights), *data)
+        if cell.gates > 1:
+            calls["torch_fused"] = torch_gradient(peers.torch_fused(cell, weights), *data)
     return calls
 
 
-def measure(entry: Entry) -> dict[str, Any]:
+def measure(entry: Entry, with_peers: bool) -> dict[str, Any]:
     """One row of the CSV file."""
-    cell, gradients = Cell(*entry.cell.split("-"), leak=0.9), {}
+    gradients, rows = {}, entry.equation.gates * entry.units
 
     def keep(name: str, call: timing.Call) -> None:
         gradients[name] = call()
 
-    calls = {name: partial(keep, name, call) for name, call in contenders(cell, entry).items()}
-    large_product, product_flops = timing.sgemm()
-    times = timing.best_times(calls | {"sgemm": large_product}, seconds=0.8)
+    calls = {
+        name: partial(keep, name, call) for name, call in contenders(entry, with_peers).items()
+    }
+    calls["sgemm"], product_flops = timing.sgemm()
+    timing.touch_memory(4 * MOST_COPIES * rows * entry.batch * entry.steps)
+    times = timing.best_times(calls, seconds=SECONDS_EACH * len(calls))
     ours = np.asarray(gradients["curricle"])
     for name, theirs in gradients.items():
         error = np.linalg.norm(np.asarray(theirs) - ours) / np.linalg.norm(ours)
         assert error < 1e-3, f"{name} disagrees by {error:.1e} at {entry}"
 
-    rows = cell.gates * entry.units
     weights_read = entry.steps * rows * entry.units
     times["at_peak"] = 6 * entry.batch * weights_read * times.pop("sgemm") / product_flops
-    times["at_bandwidth"] = 2 * 4 * weights_read / timing.bandwidth(rows, entry.units)
+    times["at_bandwidth"] = 2 * 4 * weights_read / timing.bandwidth(4 * rows * entry.units)
     return entry._asdict() | times
+
+
+def read(path: Path) -> pd.DataFrame:
+    """The latest time of each contender in each entry."""
+    return pd.read_csv(path).groupby(list(Entry._fields)).last()
 
 
 def judge(rows: pd.DataFrame) -> pd.DataFrame:
@@ -144,6 +159,7 @@ def main() -> None:
     for name, sizes in SIZES.items():
         parser.add_argument(f"--{name}", nargs="+", type=int, default=sizes)
     parser.add_argument("--csv", type=Path, default=Path("grid.csv"), help="resumed if it exists")
+    parser.add_argument("--retime", action="store_true", help="time curricle again, but no peer")
     options = parser.parse_args()
     sizes = (getattr(options, name) for name in SIZES)
     entries = [Entry(*values) for values in product(options.cell or CELLS + VARIANTS, *sizes)]
@@ -154,12 +170,12 @@ def main() -> None:
         writer = csv.DictWriter(file, COLUMNS)
         if not file.tell():
             writer.writeheader()
-        done = pd.read_csv(options.csv, index_col=Entry._fields).index
+        done = read(options.csv).index
         for entry in entries:
-            if entry not in done:
+            if options.retime or entry not in done:
                 print(*entry, file=sys.stderr)
-                writer.writerow(measure(entry))
-    rows = judge(pd.read_csv(options.csv, index_col=Entry._fields).loc[entries].reset_index())
+                writer.writerow(measure(entry, with_peers=entry not in done))
+    rows = judge(read(options.csv).loc[entries].reset_index())
     print(report(rows))
     raise SystemExit(bool((rows["margin"] < 1).any()))
 

@@ -4,6 +4,7 @@ import ctypes
 import os
 import time
 from collections.abc import Callable, Mapping
+from functools import cache
 
 # On one core, the process's CPU clock is exact whichever of its threads does the work.
 os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
@@ -14,7 +15,6 @@ os.environ.update(
     OPENBLAS_NUM_THREADS="1",
     MKL_NUM_THREADS="1",
     JAX_PLATFORMS="cpu",
-    JAX_CPU_ENABLE_ASYNC_DISPATCH="0",
     XLA_FLAGS="--xla_cpu_multi_thread_eigen=false",
 )
 # Keep freed memory, so that no side pays for fresh pages in every call: glibc's
@@ -24,41 +24,61 @@ for _option, _value in ((-1, -1), (-4, 0), (-8, 1)):
 if "OPENBLAS_CORETYPE" in os.environ:
     raise SystemExit("OPENBLAS_CORETYPE can lower the measured peak; unset it for this command")
 
+import numba  # noqa: E402
 import numpy as np  # noqa: E402
 
 Call = Callable[[], object]
+_TURN, _LONG_CALL = 0.02, 0.5  # seconds
 
 
-def best_times(calls: Mapping[str, Call], *, seconds: float, rounds: int = 2) -> dict[str, float]:
-    """Each call's least CPU time, over at least `rounds` rounds and `seconds` in all.
+def best_times(calls: Mapping[str, Call], *, seconds: float) -> dict[str, float]:
+    """Each call's least CPU time, when each is given an equal part of `seconds`.
 
     The calls take turns, so that a slow spell of the machine meets them all. A quick call repeats
-    within its turn, so that it does not always start from the caches that another left.
+    within its turn, so that it does not always start from the caches that another left. Each runs
+    twice at least, unless it is so long that a cold start is lost in it.
     """
-    best, end = dict.fromkeys(calls, np.inf), time.process_time() + seconds
-    while rounds > 0 or time.process_time() < end:
-        rounds -= 1
-        for name, call in calls.items():
-            turn_end = time.process_time() + 0.02
+    times: dict[str, list[float]] = {name: [] for name in calls}
+
+    def wants_more(name: str) -> bool:
+        spent = sum(times[name])
+        return spent < seconds / len(calls) or (len(times[name]) < 2 and spent < _LONG_CALL)
+
+    while waiting := list(filter(wants_more, calls)):
+        for name in waiting:
+            turn_end = time.process_time() + _TURN
             while (start := time.process_time()) < turn_end:
-                call()
-                best[name] = min(best[name], time.process_time() - start)
-    return best
+                calls[name]()
+                times[name].append(time.process_time() - start)
+    return {name: min(each) for name, each in times.items()}
 
 
+def touch_memory(size: int) -> None:
+    """Map so many bytes of heap now, so that the first contender does not pay for them."""
+    bytearray(size)
+
+
+@cache
 def sgemm(size: int = 1024) -> tuple[Call, int]:
     """A large float32 matrix product, and its floating-point operations."""
     a, b, out = np.random.default_rng(0).random((3, size, size), np.float32)
     return lambda: np.matmul(a, b, out=out), 2 * size**3
 
 
-def bandwidth(rows: int, columns: int) -> float:
-    """Bytes a second at which BLAS rereads a float32 matrix, in its faster orientation."""
-    matrix, repeats = np.ones((rows, columns), np.float32), 100
+@numba.njit
+def _reread(words: np.ndarray, repeats: int) -> int:
+    total = np.int32(0)
+    for repeat in range(repeats):
+        words[0] = repeat  # or the compiler would read them once
+        for index in range(len(words)):
+            total = np.int32(total ^ words[index])
+    return total
 
-    def products(oriented: np.ndarray) -> Call:
-        vectors = np.ones((repeats, oriented.shape[1], 1), np.float32)
-        return lambda: oriented @ vectors  # one product for each vector, with no Python between
 
-    times = best_times({"rows": products(matrix), "columns": products(matrix.T)}, seconds=0.05)
-    return repeats * matrix.nbytes / min(times.values())
+def bandwidth(size: int) -> float:
+    """Bytes a second at which a bare loop rereads `size` bytes. BLAS's gemv is slower."""
+    repeats, raw = 1 + 2**26 // size, np.ones(size + 64, np.uint8)
+    words = raw[-raw.ctypes.data % 64 :][:size].view(np.int32)
+    _reread(words, 1)
+    times = best_times({"read": lambda: _reread(words, repeats)}, seconds=0.02)
+    return repeats * size / times["read"]
