@@ -39,8 +39,7 @@ def costs(table: pd.DataFrame, *, part: str | None = None, ax: Axes | None = Non
             panel.barh(range(len(means)), means, height=0.7, color="#E6EDF3", zorder=0.7)
             if len(solo):
                 panel.axvline(solo[f"{name}_cost"].mean(), **_SOLO)
-        for panel in axes:  # one scale, so that the gap between the panels is the pretraining
-            panel.set_xlim(axes[-1].get_xlim())
+        panels.same_scale(axes)
     has_solo = bool((table["curriculum"] == table["baseline"]).any())
     line = [Line2D([], [], label="solo mean", **_SOLO)] * has_solo
     panels.dot_key(figure, ax, failed=not table["converged"].all(), more=line)

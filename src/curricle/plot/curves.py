@@ -1,5 +1,6 @@
 """Learning curves: the median over seeds, on the last stage and over the whole curriculum."""
 
+from collections.abc import Sequence
 from itertools import cycle, product
 from typing import Any
 
@@ -46,11 +47,15 @@ def median_curves(curves: pd.DataFrame, measure: str = "loss") -> pd.DataFrame:
         labels = dict(zip(keys, names, strict=True)) | {"seeds": len(seeds), "length": length}
         numbers = {"update": times, "median": median, "low": low, "high": high}
         parts.append(pd.DataFrame(labels | numbers))
-    table = pd.concat(parts, ignore_index=True).sort_values("stage", kind="stable")
-    last = table.groupby([*swept, "curriculum"], dropna=False)["task"].transform("last")
-    table.insert(len(swept), "target", last)
-    order = table.sort_index().groupby([*swept, "curriculum"], sort=False, dropna=False).ngroup()
-    return table.loc[order[table.index].sort_values(kind="stable").index].reset_index(drop=True)
+    table = pd.concat(parts, ignore_index=True)
+    table.insert(len(swept), "target", last_task(table, swept))
+    return table
+
+
+def last_task(curves: pd.DataFrame, swept: Sequence[str]) -> pd.Series:
+    """For each row, the task of the last stage that its curriculum has in the table."""
+    runs = curves.sort_values("stage").groupby([*swept, "curriculum"], dropna=False)
+    return runs["task"].transform("last")
 
 
 @styled
@@ -106,7 +111,7 @@ def _draw(ax: Axes, group: pd.DataFrame, *, whole: bool) -> list[Any]:
     for own in curricula:
         dashes, colour = ("-", "black") if own is solo else next(looks)
         *earlier, last = (stage for _, stage in own.groupby("stage"))
-        start, style = 0.0, {"color": colour, "linestyle": dashes}
+        start, style = 0.0, dict[str, Any](color=colour, linestyle=dashes)
         for stage in earlier if whole else ():
             kept = stage[stage["update"] <= stage["length"]]
             ax.plot(start + kept["update"], kept["median"], linewidth=0.8, alpha=0.45, **style)
@@ -124,7 +129,7 @@ def _draw(ax: Axes, group: pd.DataFrame, *, whole: bool) -> list[Any]:
 
 
 def _scale(ax: Axes, group: pd.DataFrame, measure: str) -> None:
-    ax.set_ylabel(f"Test {measure.replace('_', ' ')}, median of seeds")
+    ax.set_ylabel(f"Median test {measure.replace('_', ' ')}")
     values = group["median"][np.isfinite(group["median"])]
     if measure.endswith("loss") and values.min() > 0:
         ax.set_yscale("log")

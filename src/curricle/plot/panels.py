@@ -50,11 +50,11 @@ def heading(name: object, where: Mapping[str, Any]) -> str:
     return ", ".join(filter(None, [str(name), *(f"{k} = {v}" for k, v in where.items())]))
 
 
-def wrapped(name: object, width: int = _NAME_WIDTH) -> str:
-    """A user's name on at most two lines. A longer one loses its middle."""
+def wrapped(name: object, width: int = _NAME_WIDTH, most: int = 2) -> str:
+    """A user's name on at most so many lines. A longer one loses its middle."""
     lines = textwrap.wrap(str(name), width, break_on_hyphens=False)
-    if len(lines) > 2:
-        lines = [lines[0], f"\u2026{str(name)[1 - width :]}"]
+    if len(lines) > most:
+        lines = [*lines[: most - 1], f"\u2026{str(name)[1 - width :]}"]
     return literal("\n".join(lines))
 
 
@@ -67,9 +67,9 @@ def grid(
     if len(titles) > _MOST_GROUPS:
         raise InputError(f"these rows make {len(titles)} groups; pass at most {_MOST_GROUPS}")
     if ax:
-        ax.set_title(wrapped(titles[0], 44))
+        ax.set_title(wrapped(titles[0], 44, most=5))
         return canvas(ax)[0], [[ax]]
-    names = [wrapped(title, 78) for title in titles]
+    names = [wrapped(title, 72 if columns > 1 else 54, most=5) for title in titles]
     heights = [
         height + 0.17 * len(name.splitlines()) for height, name in zip(heights, names, strict=True)
     ]
@@ -110,6 +110,12 @@ def dot_rows(ax: Axes, table: pd.DataFrame, by: str, value: str, failed: Any = F
         ax.update_datalim([(0, 0)])
         ax.autoscale(axis="x")
         ax.set_xlim(left=-0.02 * ax.get_xlim()[1])
+
+
+def same_scale(axes: Sequence[Axes]) -> None:
+    lows, highs = zip(*(ax.get_xlim() for ax in axes), strict=True)
+    for ax in axes:
+        ax.set_xlim(min(lows), max(highs))
 
 
 def dot_key(figure: Figure, ax: Axes | None, *, failed: bool, more: Sequence[Line2D] = ()) -> None:

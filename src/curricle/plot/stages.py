@@ -42,5 +42,7 @@ def measures(
         for panel, name in zip(axes, names, strict=True):
             panels.dot_rows(panel, own, "_row", name)
             panel.set_xlabel(literal(labels[name]))
+    for column in zip(*rows, strict=True):  # one scale for all points of the sweep
+        panels.same_scale(column)
     panels.dot_key(figure, ax, failed=False)
     return figure

@@ -8,7 +8,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from curricle.plot.cost import costs
-from curricle.plot.curves import learning_curves, median_curves
+from curricle.plot.curves import last_task, learning_curves, median_curves
 from curricle.report import figures
 from curricle.report.blocks import Block, Finding, Fold, Notice, Picture, Section, Table
 from curricle.report.sample import Sample, listed, plural
@@ -73,8 +73,8 @@ def _pictures(
     shown = (pages < _MOST_FIGURES) & (places < _MOST_CURRICULA)
     for index, (_, rows) in enumerate(table[shown].groupby(pages[shown])):
         name = f"{path.name}-{index + 1}" if index else path.name
-        png = figures.save(*draw(rows), path.parent, name)
-        yield Picture(png, "Continued." if index else caption)
+        picture = Picture(figures.save(*draw(rows), path.parent, name), caption)
+        yield Fold(f"More comparisons ({name}.png)", [picture]) if index else picture
     if not shown.all():
         yield (
             f"Only the first {_MOST_FIGURES * _GROUPS_A_FIGURE} comparisons, and the first "
@@ -89,14 +89,15 @@ def curves(results: Results, folder: Path) -> Section | None:
         return None
     sample = Sample.of(stored, _MOST_CURVES)
     table = curve_table(entries, results.swept, set(sample.entries))
-    runs = table.sort_values("stage").groupby([*results.swept, "curriculum"], dropna=False)
-    table["target"] = runs["task"].transform("last")
+    table["target"] = last_task(table, results.swept)
     caption = (
         "The median test loss over seeds; a seed that has stopped keeps its last value. Left: the "
         "last stage, with a band between the quartiles if there are at most seven curricula. "
         "Right: all stages end to end, each for its median length. Pretraining is faint, and its "
         "loss is that of its own task."
     )
+    if not table.groupby([*results.swept, "curriculum"], dropna=False)["is_target"].any().all():
+        caption += " A curriculum that has not come to its target is under the last task it met."
     pictures = _pictures(
         table,
         [*results.swept, "target"],

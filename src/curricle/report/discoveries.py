@@ -12,8 +12,7 @@ from curricle.report.sample import plural
 from curricle.report.survey import work
 from curricle.runner.results import Results
 
-_MOST_POINTS = 6
-_BUDGET = 600
+_BUDGET = 600  # runs of the paper's size
 
 
 def search_record(results: Results, folder: Path) -> Section | None:
@@ -64,18 +63,15 @@ def transfer(results: Results, folder: Path, workers: int | None) -> Section | N
     matrix = search.transfer_matrix(results)
     if not matrix["group"].duplicated().any():
         return None
-    shown, caption = (
-        matrix,
-        (
-            "Speed-up on the target stage after each pretraining task, against solo training, with "
-            "seed-paired 95% intervals. Bold ones leave out 1."
-        ),
+    shown = matrix
+    for keys, most in ((results.swept, 6), (["target"], 10), (["pretraining"], 20)):
+        if keys:
+            shown = shown[shown.groupby(keys, sort=False, dropna=False).ngroup() < most]
+    caption = (
+        "Speed-up on the target stage after each pretraining task, against solo training, with "
+        "seed-paired 95% intervals. Bold ones leave out 1."
     )
-    if results.swept:
-        points = matrix.groupby(results.swept, sort=False, dropna=False).ngroup()
-        shown = matrix[points < _MOST_POINTS]
-        caption += f" These are the sweep's first {_MOST_POINTS} points." * (
-            len(shown) < len(matrix)
-        )
+    if len(shown) < len(matrix):
+        caption += f" These are {len(shown)} of {len(matrix):,}; figures/transfer.csv has all."
     png = figures.save(plot.transfer_matrix(shown), matrix, folder, "transfer")
     return Section("Transfer", [Picture(png, caption), *_predictors(results, matrix, workers)])

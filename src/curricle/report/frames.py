@@ -107,7 +107,7 @@ def _fixed_views(stages: Sequence[_Cloud], readout: Floats) -> dict[str, Floats]
 
 def frames(subject: Subject) -> list[Row]:
     """A row for each moment of the run, with its states in each of the viewer's sets of axes."""
-    rows, clouds, stages = [], [], []
+    rows, clouds, stages = list[Row](), [], []
     for name, lesson, ends_stage in _moments(subject):
         moment = subject if lesson is subject.lesson else Subject([lesson])
         states = moment.run.rates[moment.settled][picks := moment.some(DOTS)].astype(float)

@@ -32,7 +32,7 @@ def _dots(found: Measured, columns: Mapping[str, str], path: Path, text: str) ->
     if len(table := _having(found, next(iter(columns)))):
         png = figures.save(measures(table, columns, by=PATH), found.table, path.parent, path.name)
         yield text
-        yield Picture(png, "A row measures the last of its steps.")
+        yield Picture(png, "Each row measures the last step that it names.")
 
 
 def _rows(table: pd.DataFrame, keys: Sequence[str]) -> Iterator[tuple[list[str], pd.DataFrame]]:
@@ -59,7 +59,7 @@ def rank(found: Measured, folder: Path) -> Section | None:
     text = (
         "How many directions of the change to the recurrent weights does the task need? The change "
         "is cut to its largest singular modes, as few as keep the loss below the criterion or "
-        "within 10% of what it was. A stage that did not converge has no rank."
+        "within 10% of the uncut one. A stage that did not converge has no rank."
     )
     columns = {
         "rank": "Rank of the\nstage's change",

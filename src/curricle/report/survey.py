@@ -16,7 +16,7 @@ from curricle.runner.entries import Entry
 from curricle.runner.results import Results
 
 # In stages of the paper's size: 100 units of one gate, over 200 steps.
-_BUDGETS = {"rank": 1100, "behaviour": 130, "similarity": 210, "forgetting": 210, "frames": 300}
+_BUDGETS = {"rank": 1100, "behaviour": 130, "similarity": 130, "forgetting": 130, "frames": 300}
 _MOST_ROWS = 90
 _MOST_POINTS = 12
 PATH = "path"
@@ -47,8 +47,8 @@ def work(results: Results, entry: Entry) -> float:
     """How much it takes to run a stage's network, with 1 for the paper's size or less."""
     network = results.manifest["variants"][entry.variant]["network"]
     trained = [each.step["training"] for each in results.source.history(entry) if _trains(each)]
-    products = network["cell"]["gates"] * network["units"] ** 2 * trained[-1]["sequence_length"]
-    return max(1.0, products / (100**2 * 200))
+    size = network["cell"]["gates"] * (network["units"] / 100) ** 2
+    return max(1.0, size) * max(1.0, trained[-1]["sequence_length"] / 200)
 
 
 def _trains(entry: Entry) -> bool:

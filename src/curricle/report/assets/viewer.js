@@ -163,6 +163,7 @@ canvas.onkeydown = (event) => {
   turn(...way[event.key].map((sign) => 0.15 * sign));
 };
 
+root.classList.toggle("long-names", data.curricula.some(({ name }) => name.length > 18));
 // Start on a curriculum that has something to watch.
 const pretrained = data.curricula.findIndex(({ runs }) => runs[0].frames.length > 2);
 offer(curriculum, data.curricula, Math.max(0, pretrained));
