@@ -94,6 +94,14 @@ def test_a_half_finished_run_with_a_lost_task_says_what_is_missing(page, trained
     assert "Echo" not in sections["Attractors"]
 
 
+def test_a_lost_cell_is_named_and_nothing_is_analysed(trained, tmp_path):
+    results = _copy(trained, tmp_path)
+    results.manifest["variants"][0]["network"]["cell"]["kind"] = "reported_nowhere:cell"
+    found = survey.survey(results, 1)
+    assert ["the cell reported_nowhere:cell is missing" in gap for gap in found.gaps] == [True]
+    assert all(one.table.empty for one in found.measured.values())
+
+
 def test_a_run_that_has_just_begun_has_only_its_settings(trained, read, tmp_path):
     sections = read(report.write(_copy(trained, tmp_path, seeds=[7]))).sections
     assert list(sections) == ["Answer", "Settings and versions"]

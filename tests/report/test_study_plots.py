@@ -59,6 +59,13 @@ def test_the_whole_curriculum_lays_its_stages_end_to_end():
     assert total.lines[-1].get_color() == "black"
 
 
+def test_a_curve_that_diverged_ends_in_a_cross():
+    ax = Figure().add_subplot()
+    plot.learning_curves(curves_of({("a", 0, 0): [3, np.nan]}), ax=ax)
+    assert (ax.lines[-1].get_marker(), ax.lines[-1].get_xdata()[0]) == ("x", 10)
+    assert ax.get_xlim()[1] >= 10
+
+
 def _figures(names):
     curves = curves_of({(name, 0, 0): [9, index + 1] for index, name in enumerate(names)})
     return plot.costs(costs_of(names)), plot.learning_curves(curves)

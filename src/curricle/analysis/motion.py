@@ -8,7 +8,7 @@ from curricle.analysis.shape import phase_of
 from curricle.analysis.subject import Row, Subject
 from curricle.base.seeding import stream
 
-_CYCLES = ("periodic orbit", "invariant circle")
+CYCLES = ("periodic orbit", "invariant circle")
 
 
 def _described(found: dynamics.Attractor) -> Row:
@@ -36,7 +36,7 @@ def rotation(subject: Subject, *, max_steps: int = 65536) -> Row:
     """Turns per trial during the task, and whether the rotation goes on with no input or cue."""
     turns = phase_of(subject).turns
     alone = dynamics.attractor(subject.network.step(), subject.states[0], max_steps=max_steps)
-    sustained = None if alone.kind == "undecided" else alone.kind in _CYCLES
+    sustained = None if alone.kind == "undecided" else alone.kind in CYCLES
     return {"turns": turns, "sustained": sustained, **_described(alone)}
 
 

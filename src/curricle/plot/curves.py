@@ -69,7 +69,8 @@ def learning_curves(
     """The median over seeds, with a band between the quartiles. Solo training is black.
 
     Each target and point of a sweep gets a row of panels. The whole curriculum is its stages laid
-    end to end, each for its median length; pretraining is faint, and on its own task.
+    end to end, each for its median length; pretraining is faint, and on its own task. A cross at
+    the top marks a median that has diverged.
 
     Args:
         curves: `Results.curves()`, or some of its rows.
@@ -119,6 +120,8 @@ def _draw(ax: Axes, group: pd.DataFrame, *, whole: bool) -> list[Any]:
         last = last[last["update"] <= last["length"]] if whole else last
         name = panels.wrapped(own["curriculum"].iloc[0])
         lines += ax.plot(start + last["update"], last["median"], linewidth=1.4, label=name, **style)
+        if np.isinf(last["median"].iloc[-1]):
+            _mark_divergence(ax, start + last["update"].iloc[-1], colour)
         if not whole and len(curricula) <= _MOST_BANDS:
             band = last["update"], last["low"], last["high"]
             ax.fill_between(*band, color=colour, alpha=0.18, linewidth=0)
@@ -126,6 +129,13 @@ def _draw(ax: Axes, group: pd.DataFrame, *, whole: bool) -> list[Any]:
     ax.xaxis.set_major_formatter(EngFormatter(sep=""))
     ax.set_xlim(left=0)
     return lines
+
+
+def _mark_divergence(ax: Axes, update: float, colour: str) -> None:
+    top = ax.get_xaxis_transform()
+    ax.plot(update, 1, "x", color=colour, transform=top, clip_on=False)
+    ax.update_datalim([(0, 1), (update, 1)], updatey=False)
+    ax.autoscale(axis="x")
 
 
 def _scale(ax: Axes, group: pd.DataFrame, measure: str) -> None:

@@ -98,6 +98,8 @@ def curves(results: Results, folder: Path) -> Section | None:
     )
     if not table.groupby([*results.swept, "curriculum"], dropna=False)["is_target"].any().all():
         caption += " A curriculum that has not come to its target is under the last task it met."
+    if any(entry.outcome == "diverged" for entry in stored):
+        caption += " A cross at the top marks a median that has diverged."
     pictures = _pictures(
         table,
         [*results.swept, "target"],

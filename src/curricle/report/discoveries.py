@@ -9,7 +9,7 @@ from curricle.base.errors import InputError
 from curricle.report import figures
 from curricle.report.blocks import Block, Finding, Notice, Picture, Section, Table
 from curricle.report.sample import plural
-from curricle.report.survey import work
+from curricle.report.survey import reachable, work
 from curricle.runner.results import Results
 
 _BUDGET = 600  # runs of the paper's size
@@ -44,10 +44,9 @@ def _predictors(results: Results, matrix: pd.DataFrame, workers: int | None) -> 
     runs = [one for one in results.entries(stage=-1) if one.summary and one.curriculum in names]
     if sum(work(results, entry) for entry in runs) > _BUDGET:
         return ["This study is too large to test predictors here; use search.transfer_of."]
-    try:
-        found = search.transfer_of(results, workers=workers)
-    except InputError as error:
-        return [f"Predictors of these costs were not measured: {error}"]
+    if reachable(results, runs)[1]:
+        return ["No predictors of these costs were tested, since some stages cannot be run again."]
+    found = search.transfer_of(results, workers=workers)
     if found is None or found.predictors.empty:
         return []
     table, folder = found.predictors, results.folder / "figures"

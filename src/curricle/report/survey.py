@@ -19,6 +19,7 @@ from curricle.runner.results import Results
 _BUDGETS = {"rank": 1100, "behaviour": 130, "similarity": 130, "forgetting": 130, "frames": 300}
 _MOST_ROWS = 90
 _MOST_POINTS = 12
+_MOST_CAUSES = 3
 PATH = "path"
 
 
@@ -72,21 +73,26 @@ def _paths(results: Results, entries: Sequence[Entry]) -> dict[tuple[int, str], 
     return paths
 
 
-def _reachable(results: Results) -> tuple[list[Entry], list[str]]:
+def _obstacle(results: Results, entry: Entry) -> str | None:
+    try:
+        cell = results.source.recipe(entry).cell
+    except InputError as error:
+        return str(error)
+    return None if cell.built_in or cell.function else f"the cell {cell.kind} is missing or changed"
+
+
+def reachable(results: Results, entries: Sequence[Entry]) -> tuple[list[Entry], list[str]]:
     """The trained stages whose tasks and cell can be had again, and what stops the others."""
-    trained = [entry for entry in results.entries() if entry.outcome in ("converged", "exhausted")]
-    causes, lost = dict[str, None](), set()
-    for place, entry in {_place(entry): entry for entry in trained}.items():
-        try:
-            results.source.recipe(entry)
-        except InputError as error:
-            causes[f"Some stages cannot be run again, and are not analysed: {error}"] = None
-            lost.add(place)
-    return [entry for entry in trained if _place(entry) not in lost], list(causes)[:3]
+    trained = [entry for entry in entries if entry.outcome in ("converged", "exhausted")]
+    examples = {_place(entry): entry for entry in trained}
+    obstacles = {place: _obstacle(results, entry) for place, entry in examples.items()}
+    causes = list(dict.fromkeys(filter(None, obstacles.values())))[:_MOST_CAUSES]
+    gaps = [f"Some stages cannot be run again, and are not analysed: {cause}" for cause in causes]
+    return [entry for entry in trained if not obstacles[_place(entry)]], gaps
 
 
 def survey(results: Results, workers: int | None) -> Survey:
-    trained, gaps = _reachable(results)
+    trained, gaps = reachable(results, results.entries())
     paths = _paths(results, trained)
     points = list(dict.fromkeys(variant for variant, _ in paths))[:_MOST_POINTS]
     shown = set([place for place in paths if place[0] in points][:_MOST_ROWS])

@@ -164,8 +164,8 @@ canvas.onkeydown = (event) => {
 };
 
 root.classList.toggle("long-names", data.curricula.some(({ name }) => name.length > 18));
-// Start on a curriculum that has something to watch.
-const pretrained = data.curricula.findIndex(({ runs }) => runs[0].frames.length > 2);
+// Start on a curriculum that goes beyond stage 0, and so has something to watch.
+const pretrained = data.curricula.findIndex(({ runs }) => runs[0].frames.at(-1).name[0] !== "0");
 offer(curriculum, data.curricula, Math.max(0, pretrained));
 chooseRun();
 new ResizeObserver(redraw).observe(canvas);
