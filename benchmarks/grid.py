@@ -37,7 +37,7 @@ VARIANTS = ("leaky-relu", "leaky-softplus", "current-relu", "current-softplus")
 PEERS = ("jax_scan", "torch_loop", "torch_fused")
 INPUTS, OUTPUTS = 2, 1
 SECONDS_EACH = 0.08
-MOST_COPIES = 6  # of the drives at all steps, that a contender holds at once
+MOST_COPIES = 6  # that a contender holds of all steps' drives; all four hold the weights too
 
 
 class Entry(NamedTuple):
@@ -101,7 +101,7 @@ def measure(entry: Entry, with_peers: bool) -> dict[str, Any]:
         name: partial(keep, name, call) for name, call in contenders(entry, with_peers).items()
     }
     calls["sgemm"], product_flops = timing.sgemm()
-    timing.touch_memory(4 * MOST_COPIES * rows * entry.batch * entry.steps)
+    timing.touch_memory(4 * MOST_COPIES * rows * (entry.batch * entry.steps + 4 * entry.units))
     times = timing.best_times(calls, seconds=SECONDS_EACH * len(calls))
     ours = np.asarray(gradients["curricle"])
     for name, theirs in gradients.items():

@@ -36,13 +36,13 @@ def best_times(calls: Mapping[str, Call], *, seconds: float) -> dict[str, float]
 
     The calls take turns, so that a slow spell of the machine meets them all. A quick call repeats
     within its turn, so that it does not always start from the caches that another left. Each runs
-    twice at least, unless it is so long that a cold start is lost in it.
+    three times at least, unless it is so long that a cold start is lost in it.
     """
     times: dict[str, list[float]] = {name: [] for name in calls}
 
     def wants_more(name: str) -> bool:
         spent = sum(times[name])
-        return spent < seconds / len(calls) or (len(times[name]) < 2 and spent < _LONG_CALL)
+        return spent < seconds / len(calls) or (len(times[name]) < 3 and spent < _LONG_CALL)
 
     while waiting := list(filter(wants_more, calls)):
         for name in waiting:
