@@ -3,6 +3,7 @@ from . import dynamics as dynamics
 from . import geometry as geometry
 from . import plot as plot
 from . import rank as rank
+from . import search as search
 from . import similarity as similarity
 from . import stats as stats
 from . import tasks as tasks
@@ -10,6 +11,7 @@ from .api import load as load
 from .api import new as new
 from .api import plan as plan
 from .api import run as run
+from .api import submit as submit
 from .api import write_report as write_report
 from .base.errors import InputError as InputError
 from .base.errors import RunError as RunError

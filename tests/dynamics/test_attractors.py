@@ -175,3 +175,16 @@ def test_leading_exponents_of_a_linear_map(maps):
     )
     with pytest.raises(InputError, match="overflows"):
         dynamics.lyapunov_spectrum(maps.leaky(2 * np.eye(3), linear=True), np.ones(3), top=2)
+
+
+def test_orbits_that_linger_on_different_arcs_of_one_circle_are_one_attractor():
+    angle = 2 * np.pi * (7 / 82 + 2.5e-6)
+    turn = np.array([[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]])
+
+    def step(h):  # a unit circle on each side of a bistable third unit
+        ring = turn @ h[:2] / jnp.linalg.norm(h[:2]) ** 0.5
+        return jnp.append(ring, jnp.tanh(2 * h[2]))
+
+    starts = np.random.default_rng(0).normal(size=(12, 3))
+    found = dynamics.attractors(step, starts)
+    assert [one.kind for one in found] == ["invariant circle"] * 2

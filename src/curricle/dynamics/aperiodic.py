@@ -3,6 +3,7 @@
 from itertools import islice
 
 import numpy as np
+from scipy.spatial.distance import cdist
 
 from curricle.base.arrays import Floats
 from curricle.dynamics.descent import length
@@ -40,6 +41,14 @@ def as_circle(system: System, window: Floats) -> Attractor | None:
     return Attractor(
         "invariant circle", states, rotation_number=_per_step(rate, states, system), exponent=0.0
     )
+
+
+def are_one_circle(old: Attractor, new: Attractor, stride: int) -> bool:
+    """Near a rational rate, two orbits on one circle linger on different arcs of it."""
+    rate, other = (stride * (one.rotation_number or 0) for one in (old, new))
+    own, theirs = old.states[::stride], new.states[::stride][-64:]
+    near = cdist(theirs, own).min(axis=1).max() <= _widest_gap(own, rate)
+    return bool(near and abs(rate - other) < 1e-6)
 
 
 def _widest_gap(states: Floats, rate: float) -> float:

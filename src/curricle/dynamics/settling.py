@@ -8,7 +8,7 @@ from scipy.spatial.distance import cdist
 
 from curricle.base import arrays
 from curricle.base.arrays import Floats
-from curricle.dynamics.aperiodic import as_chaos, as_circle, last_stretch
+from curricle.dynamics.aperiodic import are_one_circle, as_chaos, as_circle, last_stretch
 from curricle.dynamics.cycles import as_cycle
 from curricle.dynamics.descent import length
 from curricle.dynamics.outcome import Attractor, Attractors
@@ -102,4 +102,6 @@ def _are_same(old: Attractor, new: Attractor, stride: int) -> bool:
     if new.period:
         nearest = length(old.states[::stride] - new.states[0]).min()
         return bool(nearest <= 1e-6 * max(1.0, length(new.states[0])))
+    if new.kind == "invariant circle" and are_one_circle(old, new, stride):
+        return True
     return new.kind == "undecided" or _lies_on(old, new.states[::stride][-64:], stride)

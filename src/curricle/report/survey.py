@@ -75,10 +75,10 @@ def _paths(results: Results, entries: Sequence[Entry]) -> dict[tuple[int, str], 
 
 def _obstacle(results: Results, entry: Entry) -> str | None:
     try:
-        cell = results.source.recipe(entry).cell
+        results.source.recipe(entry)
     except InputError as error:
         return str(error)
-    return None if cell.built_in or cell.function else f"the cell {cell.kind} is missing or changed"
+    return None
 
 
 def reachable(results: Results, entries: Sequence[Entry]) -> tuple[list[Entry], list[str]]:

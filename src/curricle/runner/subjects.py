@@ -93,6 +93,8 @@ class Source:
         return entry.seed, entry.step["address"], *(each.task for each in self.history(entry))
 
     def recipe(self, entry: Entry) -> Recipe:
+        if not ((cell := self.cell(entry.variant)).built_in or cell.function):
+            raise InputError(f"the cell {cell.kind} is missing or changed; restore it")
         lessons, facts = [], dict[str, Any]()
         for each in self.history(entry):
             if training := each.step.get("training"):
@@ -103,4 +105,4 @@ class Source:
                 }
             converged = bool(training) and each.outcome == "converged"
             lessons.append((each.path, facts | {"name": each.task, "converged": converged}))
-        return Recipe(entry.seed, self.cell(entry.variant), lessons)
+        return Recipe(entry.seed, cell, lessons)
