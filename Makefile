@@ -10,6 +10,10 @@ demo: $(VENV)/.has-base
 test: $(VENV)/.has-test
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadscope
 
+# As root, with Debian's slurm-wlm, munge and iproute2.
+test-slurm: $(VENV)/.has-test $(VENV)/.has-slurm
+	scripts/with-slurm.sh $(BIN)/pytest tests/slurm
+
 lint: $(VENV)/.has-lint
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .

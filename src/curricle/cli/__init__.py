@@ -1,5 +1,6 @@
 """Parse, call, print. Commands import what they need when they run, so `--help` is instant."""
 
+import gc
 import sys
 
 from cyclopts import App, CycloptsError, Parameter
@@ -22,8 +23,11 @@ for _order, _command in enumerate(_COMMANDS):
 
 def main(arguments: list[str] | None = None) -> None:
     """Exit with 2 on bad input, 1 if the run failed, and 130 on Ctrl-C."""
+    gc.set_threshold(100_000)  # imports and tables make many objects, and no garbage
     try:
         app(arguments)
+    except KeyboardInterrupt:
+        sys.exit(130)
     except CycloptsError:
         sys.exit(2)
     except BrokenPipeError:  # as in `curricle table DIR | head`
