@@ -31,7 +31,6 @@ ENVIRONMENT = {
     **dict.fromkeys(("NPROC", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1"),
     "VECLIB_MAXIMUM_THREADS": "1",
     "XLA_FLAGS": "--xla_cpu_multi_thread_eigen=false",
-    "JAX_CPU_ENABLE_ASYNC_DISPATCH": "0",
     "JAX_ENABLE_X64": "0",
     "JAX_PLATFORMS": "cpu",
 }
