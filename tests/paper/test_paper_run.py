@@ -33,7 +33,7 @@ def test_every_panel_of_every_figure_has_its_numbers(results):
         assert (folder / f"fig{number}.png").read_bytes().startswith(b"\x89PNG")
         assert (folder / f"fig{number}.pdf").read_bytes().startswith(b"%PDF")
         panels = set(pd.read_csv(folder / f"fig{number}.csv").panel)
-        assert panels == set(layout.rows) - set(";.")
+        assert panels == set(layout.rows) - {";"}
     page = (results.folder / "report.html").read_text()
     assert "Fig. 9. " in page
     assert "Counting helps more than short integration." in page

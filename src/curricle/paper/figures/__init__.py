@@ -22,14 +22,14 @@ class Layout(NamedTuple):
 
 
 FIGURES = {
-    1: Layout(solution.integration, "AAABBB;CCCDDD;CCCDDD;EEFFGG", (10, 10.5), "CD"),
+    1: Layout(solution.integration, "AB;CD;EFG", (10, 9.6), "CD"),
     2: Layout(speed.against_solo, "ABC;DEF;GHI", (9, 8.6)),
     3: Layout(ranks.by_curriculum, "ABC", (9, 3)),
     4: Layout(solution.counting, "AB;CD", (9, 6.6), "B"),
-    5: Layout(reuse.stages, "ABC;.DE;FG.", (12, 9.5), "ABCDE"),
+    5: Layout(reuse.stages, "AB;CDE;FG", (12, 9.6), "ABCDE"),
     6: Layout(reuse.preserved, "ABC", (10.5, 3.3)),
-    7: Layout(ranks.by_stage, "AAABBB;CCDDEE", (10.5, 6.4)),
-    8: Layout(reuse.phases, "ABC;.DE", (9, 5.4)),
+    7: Layout(ranks.by_stage, "AB;CDE", (10.5, 6.4)),
+    8: Layout(reuse.phases, "ABC;DE", (9, 5.4)),
     9: Layout(control.flip_flop, "ABC;DEF", (11, 7), "BE"),
 }
 

@@ -35,7 +35,7 @@ def _phase(sheet: Sheet, letter: str, curriculum: str) -> None:
         f"{turns} turn{'s' * (turns != 1)}: {n} of {len(phases)}" for turns, n in counts.items()
     ]
     ax.text(0.03, 0.97, "\n".join(lines), transform=ax.transAxes, va="top", size=8)
-    ax.set_ylim(-0.1, max(2.1, ax.get_ylim()[1]))
+    ax.set_ylim(-0.1, max(2.1, mean.turns.max() + 0.1))
 
 
 def stages(sheet: Sheet) -> None:

@@ -17,15 +17,24 @@ MOST_POINTS = 1200
 
 
 class Sheet:
-    """`rows` names the panels by letter, as in `subplot_mosaic`; those in `solid` are 3-D."""
+    """`rows` names the panels by letter, as "AB;CDE"; those in `solid` are 3-D."""
 
     def __init__(
         self, results: Results, evidence: Evidence, rows: str, size: Sequence[float], solid: str
     ) -> None:
         self.results, self.evidence = results, evidence
         self.figure = Figure(figsize=(size[0], size[1]))
-        in_3d: Any = {letter: {"projection": "3d"} for letter in solid}
-        self._axes: Any = self.figure.subplot_mosaic(rows, per_subplot_kw=in_3d)
+        lines, self._axes = rows.split(";"), dict[str, Any]()
+        heights = [1.25 if set(line) & set(solid) else 1 for line in lines]
+        strips = self.figure.subfigures(len(lines), squeeze=False, height_ratios=heights)
+        for line, [strip] in zip(lines, strips, strict=True):
+            # The layout engine leaves no room for the labels of 3-D axes.
+            grid = strip.add_gridspec(
+                1, len(line), wspace=0.15 if set(line) <= set(solid) else None
+            )
+            for place, letter in enumerate(line):
+                projection = "3d" if letter in solid else None
+                self._axes[letter] = strip.add_subplot(grid[place], projection=projection)
         self._tables: list[pd.DataFrame] = []
 
     def panel(self, letter: str, title: str, numbers: Any = None) -> Any:
