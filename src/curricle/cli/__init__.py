@@ -2,6 +2,7 @@
 
 import gc
 import sys
+from typing import Any
 
 from cyclopts import App, CycloptsError, Parameter
 
@@ -16,7 +17,12 @@ app = App(
     exit_on_error=False,
     result_action="return_none",
 )
-_COMMANDS = (*studies.COMMANDS, *reading.COMMANDS, *networks.COMMANDS, *search.COMMANDS)
+_COMMANDS: tuple[Any, ...] = (
+    *studies.COMMANDS,
+    *reading.COMMANDS,
+    *networks.COMMANDS,
+    *search.COMMANDS,
+)
 for _order, _command in enumerate(_COMMANDS):
     app.command(_command, sort_key=_order)
 

@@ -22,7 +22,8 @@ def stage_table(entries: Iterable[Entry], swept: Sequence[str]) -> pd.DataFrame:
         if entry.outcome is None:
             continue
         summary = entry.summary
-        row = entry.labels() | {"outcome": entry.outcome, "is_target": entry.is_target}
+        row: dict[str, Any] = entry.labels()
+        row |= {"outcome": entry.outcome, "is_target": entry.is_target}
         row |= {name: summary.get(name) for name in (*COSTS, *_SCORES)}
         for cost in ("epochs", "updates"):
             row[cost] = row[cost] or 0
