@@ -12,7 +12,7 @@ from curricle.base.arrays import count
 from curricle.base.errors import InputError, suggest
 from curricle.base.seeding import stream
 from curricle.networks import Network, Simulation
-from curricle.tasks import Batch, Task
+from curricle.tasks import Batch, Task, as_task
 
 Row = dict[str, Any]
 _SEQUENCES = 64
@@ -50,6 +50,7 @@ class Subject:
     @classmethod
     def of(cls, network: Network, task: Task, *, steps: int = 200) -> "Subject":
         """Any network on a task, with no history."""
+        task = as_task(task)
         return cls([Lesson(task.kind, task, network, network, steps=steps)])
 
     @property
@@ -69,8 +70,8 @@ class Subject:
 
         Input columns and heads that came later have the values that they were first given.
         """
-        if not -len(self.history) <= stage < len(self.history):
-            raise InputError(f"there is no stage {stage} up to here; stages count from 0")
+        if stage not in range(-len(self.history), len(self.history)):
+            raise InputError(f"there is no stage {stage!r} up to here; stages count from 0")
         starts = [lesson.start for lesson in self.history[stage:]]
         w_in, heads = self.network.w_in.copy(), dict(self.network.heads)
         for start in reversed(starts):

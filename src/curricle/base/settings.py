@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 import numpy as np
 from pydantic import (
@@ -19,8 +19,23 @@ from pydantic import (
 from curricle.base.errors import InputError, suggest
 from curricle.base.seeding import digest
 
+if TYPE_CHECKING:
+    from pydantic._internal._model_construction import ModelMetaclass
+else:
+    ModelMetaclass = type(BaseModel)
 
-class Settings(BaseModel):
+
+class _Explained(ModelMetaclass):
+    """Calling a class explains a fault as `parse` does. An own `__init__` would lose its folder."""
+
+    def __call__(cls: Any, *unnamed: Any, **table: Any) -> Any:
+        if unnamed:
+            names = ", ".join(cls.model_fields)
+            raise InputError(f"{cls.__name__} takes its settings by name; choose from {names}")
+        return parse(cls, table, cls.__name__)
+
+
+class Settings(BaseModel, metaclass=_Explained):
     """An immutable table of settings that refuses keys it does not know."""
 
     model_config = ConfigDict(

@@ -9,12 +9,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from curricle.base.arrays import with_units
+from curricle.base.arrays import count, with_units
 from curricle.base.errors import InputError, suggest
 from curricle.base.seeding import digest
 from curricle.networks.cell import Cell, Weights
 from curricle.networks.channels import assign_columns
-from curricle.tasks import Batch, Scores, Task, score
+from curricle.tasks import Batch, Scores, Task, as_task, score
 
 
 class Head(NamedTuple):
@@ -196,7 +196,7 @@ class Network:
         """Run sequences of a task that were used neither to train nor to stop training."""
         from curricle.networks.rollout import everything_of
 
-        batch = task.held_out("analysis", sequences=sequences, steps=steps, seed=seed)
+        task, batch = _unseen(task, sequences, steps, seed)
         head = self.head_for(task)
         weights = (self if head is None else self.with_head(head))._weights_for(task)
         run = everything_of(self.cell, weights, batch.inputs, np.uint32(seed))
@@ -208,8 +208,7 @@ class Network:
         self, task: Task, *, sequences: int = 64, steps: int = 200, seed: int = 0
     ) -> Scores:
         """The loss and accuracy on the sequences that `simulate` runs."""
-        batch = task.held_out("analysis", sequences=sequences, steps=steps, seed=seed)
-        return self.score(task, batch, seed=seed)
+        return self.score(*_unseen(task, sequences, steps, seed), seed=seed)
 
     def score(self, task: Task, batch: Batch, *, seed: int = 0) -> Scores:
         """The loss and accuracy on a full batch of a task; `seed` draws the recurrent noise."""
@@ -229,6 +228,11 @@ class Network:
         if missing := channels[len(self.channels) :]:
             raise InputError(f"the task needs inputs {missing}; the network has {self.channels}")
         return Weights(*(np.asarray(array, np.float32) for array in self.weights(columns)))
+
+
+def _unseen(given: Task, sequences: int, steps: int, seed: int) -> tuple[Task, Batch]:
+    task, seed = as_task(given), count("seed", seed, least=0)
+    return task, task.held_out("analysis", sequences=sequences, steps=steps, seed=seed)
 
 
 @cache

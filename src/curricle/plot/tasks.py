@@ -12,7 +12,7 @@ from scipy.special import softmax
 from curricle.base.arrays import count
 from curricle.networks.network import Simulation
 from curricle.plot.style import COLOURS, DIVERGING, GREY, literal, styled
-from curricle.tasks import Batch, Mixture, Task
+from curricle.tasks import Batch, Mixture, Task, as_task
 
 _TRIALS_SHOWN = 4
 _MOST_NAMED_ROWS = 16
@@ -29,6 +29,7 @@ def trials(
         sequences: By default three, or one for each member of a mixture.
         seed: Picks the sequences if there is no `run`.
     """
+    task = as_task(task)
     members = task.names if isinstance(task, Mixture) else ()
     wanted = count("sequences", (len(members) or 3) if sequences is None else sequences)
     steps, pool = max(200, task.longest_trial), max(64, wanted, len(members))

@@ -6,7 +6,15 @@ from curricle.tasks.evidence import Count, Integrate
 from curricle.tasks.flipflop import FlipFlop
 from curricle.tasks.gym import NeuroGym
 from curricle.tasks.mixture import Mixture
-from curricle.tasks.registry import KINDS, Kind, example, list_kinds, parse_task, parse_tasks
+from curricle.tasks.registry import (
+    KINDS,
+    Kind,
+    as_task,
+    example,
+    list_kinds,
+    parse_task,
+    parse_tasks,
+)
 from curricle.tasks.ring import DelayAnti, DelayPro, MemoryAnti, MemoryPro
 from curricle.tasks.scoring import Scores, score
 from curricle.tasks.sine import Sine
@@ -34,6 +42,7 @@ __all__ = [
     "Scores",
     "Sine",
     "Task",
+    "as_task",
     "example",
     "from_function",
     "list_kinds",

@@ -11,11 +11,16 @@ from pydantic import InstanceOf, PlainSerializer, field_validator, model_validat
 from curricle.base.errors import InputError
 from curricle.base.seeding import digest
 from curricle.base.settings import NonNegative, Settings
+from curricle.tasks.custom import from_function
 from curricle.tasks.task import Batch, Task
 from curricle.tasks.trials import Period
 
 # What a label reads where a member does not give it. Any other reads NaN.
 _ABSENT = {"trial": 0, "period": Period.PADDING.value}
+
+
+def _is_function(task: Any) -> bool:
+    return callable(task) and not isinstance(task, type)
 
 
 class Member(Settings):
@@ -55,9 +60,14 @@ class Mixture(Task):
     @classmethod
     def _list_members(cls, tasks: Any) -> Any:
         if not isinstance(tasks, Mapping):
+            if isinstance(tasks, list | tuple) and any(isinstance(it, Task) for it in tasks):
+                raise InputError('name each task, as in {"Pro": MemoryPro(), "Anti": MemoryAnti()}')
             return tasks
         pairs = {name: it if isinstance(it, tuple) else (it, 1) for name, it in tasks.items()}
-        return [{"name": name, "task": task, "weight": w} for name, (task, w) in pairs.items()]
+        return [
+            {"name": name, "task": from_function(task) if _is_function(task) else task, "weight": w}
+            for name, (task, w) in pairs.items()
+        ]
 
     @model_validator(mode="after")
     def _check_members(self) -> Self:

@@ -1,7 +1,7 @@
 """Build tasks from the tables of a study, and list the kinds that there are."""
 
 import inspect
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -76,6 +76,16 @@ def _is_mixture(table: Any) -> bool:
 def parse_task(table: Any, where: str = "task", folder: Path | None = None) -> Task:
     """The task that a table describes, or that a function draws. A task passes through."""
     return _parse(table, where, folder, named={})
+
+
+def as_task(task: Task | Callable[..., Any]) -> Task:
+    """A task as it is, and a user's bare function as a task."""
+    if not isinstance(task, Task) and not callable(task):
+        raise InputError(
+            f"task is a {type(task).__name__}; pass a task, such as results.task(name) or "
+            "tasks.Count(length=6), or your own function"
+        )
+    return parse_task(task)
 
 
 def example(kind: str, /, **options: Any) -> Task:
