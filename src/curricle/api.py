@@ -100,9 +100,9 @@ def submit(
 
 def new(path: str | Path) -> None:
     """Write a commented study to start from. An existing file is left alone."""
-    if Path(path).exists():
+    if (file := Path(path).expanduser()).exists():
         raise InputError(f"{path} exists already; choose another name")
-    publish(Path(path), template().encode())
+    publish(file, template().encode())
 
 
 def plan(study: StudyLike, out: str | Path | None = None) -> Plan:

@@ -49,6 +49,11 @@ def find(named: str, folder: Path) -> Callable[..., Any]:
     return function
 
 
+def forget() -> None:
+    """Have modules beside a study loaded anew, since the data that they read may have changed."""
+    _loaded.clear()
+
+
 def _top(module_name: str) -> str:
     return module_name.partition(".")[0]
 

@@ -64,6 +64,7 @@ def literal(text: object) -> str:
 @styled
 def save(figure: Figure, stem: str | Path, formats: Sequence[str] = ("png", "pdf")) -> None:
     """Write `stem.png` and `stem.pdf`."""
-    Path(stem).parent.mkdir(parents=True, exist_ok=True)
+    stem = Path(stem).expanduser()
+    stem.parent.mkdir(parents=True, exist_ok=True)
     for suffix in formats:
         figure.savefig(f"{stem}.{suffix}")

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from curricle.analysis.subject import Lesson, Subject
+from curricle.base import usercode
 from curricle.base.errors import InputError
 from curricle.networks import Cell, Network
 from curricle.networks.settings import load_cell
@@ -13,6 +14,8 @@ from curricle.runner import stagefile
 from curricle.runner.entries import Entry
 from curricle.study import Study
 from curricle.tasks import Task, parse_task
+
+_RUN_AGAIN = "run the study again, which trains only what has changed"
 
 
 def load_stage(path: Path, cell: Cell) -> stagefile.StoredStage:
@@ -54,6 +57,10 @@ class Source:
     ) -> None:
         self._variants, self._folder = manifest["variants"], Path(manifest["folder"])
         self._live = live
+        if not live:
+            usercode.forget()
+        if not self._folder.is_dir():  # the project was moved, or copied from another machine
+            self._folder = Path()
         self._tasks: dict[tuple[int, str], Task] = {}
         self._cells: dict[int, Cell] = {}
         self._runs: dict[tuple[int, str, int], list[Entry]] = {}
@@ -65,7 +72,10 @@ class Source:
             return self._live.variants[variant].tasks[name]
         if (variant, name) not in self._tasks:
             stored = self._variants[variant]
-            task = parse_task(stored["tasks"][name], f"tasks.{name}", self._folder)
+            try:
+                task = parse_task(stored["tasks"][name], f"tasks.{name}", self._folder)
+            except InputError as error:
+                raise InputError(f"{error}. Or {_RUN_AGAIN}") from error
             if task.fingerprint() != stored["fingerprints"][name]:
                 raise InputError(
                     f"the task {name} has changed since it was trained on; "
@@ -94,12 +104,17 @@ class Source:
 
     def recipe(self, entry: Entry) -> Recipe:
         if not ((cell := self.cell(entry.variant)).built_in or cell.function):
-            raise InputError(f"the cell {cell.kind} is missing or changed; restore it")
+            raise InputError(
+                f"the cell {cell.kind} is missing or changed; restore it, or {_RUN_AGAIN}"
+            )
         lessons, facts = [], dict[str, Any]()
         for each in self.history(entry):
             if training := each.step.get("training"):
+                task = self.task(each.variant, each.task)
+                if task.head and "head" in training:  # the stage's head wins, as in training
+                    task = task.model_copy(update={"head": training["head"]})
                 facts = {
-                    "task": self.task(each.variant, each.task),
+                    "task": task,
                     "threshold": training["criterion"].get("below", 0.0),
                     "steps": training["sequence_length"],
                 }

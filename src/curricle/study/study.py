@@ -9,6 +9,7 @@ from typing import Annotated, Any
 import numpy as np
 from pydantic import BeforeValidator, Field
 
+from curricle.base import usercode
 from curricle.base.errors import InputError
 from curricle.base.settings import Settings, Whole, parse
 from curricle.study import checks, file, sweep
@@ -81,12 +82,13 @@ class Study:
     """
 
     def __init__(self, *, name: str = "study", folder: str | Path = ".", **tables: Any) -> None:
-        self.name, self.folder = name, Path(folder).resolve()
+        self.name, self.folder = name, Path(folder).expanduser().resolve()
         self.source: str | None = None
         self.outline = outline = parse(Outline, tables, "")
         self.seeds: tuple[int, ...] = outline.seeds
         if not outline.curricula and not outline.search:
             raise InputError('curricula is missing; add one, as in solo = ["MyTask"]')
+        usercode.forget()
         passed = set[str]()
         self.variants = tuple(self._variant(point, passed) for point in sweep.points(outline.sweep))
         self._check_size()
