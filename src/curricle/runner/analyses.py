@@ -49,7 +49,9 @@ class Request:
     @cached_property
     def key(self) -> str | None:
         """What its rows are cached under. A user's function has none, so it always runs."""
-        ours = reference(self.function).startswith("curricle.")
+        ours = inspect.isfunction(self.function) and reference(self.function).startswith(
+            "curricle."
+        )
         return cache_key(self.function, self.options) if ours else None
 
 

@@ -2,7 +2,9 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from numbers import Integral
 from pathlib import Path
+from textwrap import shorten
 from typing import Any
 
 from curricle.base.errors import InputError, suggest
@@ -78,6 +80,8 @@ def matching_variants(manifest: Mapping[str, Any], where: Mapping[str, Any] | No
     """The points of the sweep that have these values. A key may be cut to its last words."""
     points = dict(enumerate(variant["where"] for variant in manifest["variants"]))
     swept = list(points[0])
+    if not isinstance(where, Mapping | None):
+        raise InputError(f'where is {where!r}; give a dict, as in {{"network.init.gain": 0.5}}')
     for typed, value in (where or {}).items():
         keys = [typed] if typed in swept else [key for key in swept if key.endswith(f".{typed}")]
         if len(keys) != 1:
@@ -87,6 +91,19 @@ def matching_variants(manifest: Mapping[str, Any], where: Mapping[str, Any] | No
         if not points:
             raise InputError(f"where: {keys[0]} is never {value!r}; choose from {values}")
     return list(points)
+
+
+def check_number(name: str, value: Any) -> None:
+    if not isinstance(value, Integral):
+        raise InputError(f"{name} is {value!r}; give one whole number")
+
+
+def check_seed(manifest: Mapping[str, Any], seed: Any) -> None:
+    check_number("seed", seed)
+    if seed not in (seeds := sorted(manifest["seeds"])):
+        unbroken = seeds[-1] - seeds[0] + 1 == len(seeds)
+        known = f"{seeds[0]} to {seeds[-1]}" if unbroken else shorten(str(seeds), 100)
+        raise InputError(f"there is no seed {seed}; choose from {known}")
 
 
 def known_curriculum(manifest: Mapping[str, Any], name: str) -> str:

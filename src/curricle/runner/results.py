@@ -9,13 +9,20 @@ from curricle.analysis.subject import Subject
 from curricle.base.errors import InputError, suggest
 from curricle.networks import Network
 from curricle.runner import stagefile
-from curricle.runner.entries import Entry, known_curriculum, matching_variants, read_entries
+from curricle.runner.entries import (
+    Entry,
+    check_number,
+    check_seed,
+    known_curriculum,
+    matching_variants,
+    read_entries,
+)
 from curricle.runner.overview import Status
 from curricle.runner.store import Store
 from curricle.runner.subjects import Source, by_update, load_stage
 from curricle.study import Study
 from curricle.study.variant import normal
-from curricle.tasks import Task
+from curricle.tasks import Task, as_task
 
 if TYPE_CHECKING:  # pandas is slow to import, and `status` and `export` need none
     import pandas as pd
@@ -67,8 +74,10 @@ class Results:
         """The stages that match, stored or not."""
         variants = set(matching_variants(self.manifest, where))
         name = None if curriculum is None else known_curriculum(self.manifest, curriculum)
-        if seed is not None and seed not in (seeds := self.manifest["seeds"]):
-            raise InputError(f"there is no seed {seed!r}; choose from {seeds[0]} to {seeds[-1]}")
+        if seed is not None:
+            check_seed(self.manifest, seed)
+        if stage is not None:
+            check_number("stage", stage)
 
         def matches(entry: Entry) -> bool:
             length = len(self.manifest["variants"][entry.variant]["curricula"][entry.curriculum])
@@ -161,6 +170,8 @@ class Results:
         from curricle.runner.analyses import Request, tables
 
         entries = self.entries(curriculum, seed=seed, stage=stage, where=where)
+        if analysis == "scores" and (on := options.get("on")) is not None:
+            options["on"] = self.task(on, where=where) if isinstance(on, str) else as_task(on)
         [table] = tables(self.source, [Request(analysis, entries, options)], workers=workers)
         if list(table.columns[-2:]) == ["is_target", "note"] and table["note"].notna().all():
             raise InputError(table["note"].iloc[-1])
@@ -214,6 +225,8 @@ class Results:
         return Source(self.manifest, self._live, self._entries)
 
     def _one(self, curriculum: str, seed: int, stage: int, where: Where) -> Entry:
+        check_number("seed", seed)
+        check_number("stage", stage)
         first, *others = self.entries(curriculum, seed=seed, stage=stage, where=where)
         if open_keys := [
             k for k in self.swept if any(e.where[k] != first.where[k] for e in others)
