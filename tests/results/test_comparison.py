@@ -45,6 +45,22 @@ def test_failing_never_looks_cheap(results):
     assert "wild" not in block.answer
 
 
+@pytest.mark.parametrize(
+    ("speedup", "solo", "counting", "begins", "ends"),
+    [
+        (0.7, 0, 3, "No run of solo met the criterion", "in total."),
+        (0.7, 1, 3, "Cheapest: solo.", "solo failed in 2 of 3 runs, so it costs more"),
+        (1.3, 3, 2, "Cheapest: counting,", "counting failed in 1 of 3 runs, so it costs more"),
+        (1.3, 0, 3, "Cheapest: counting,", "seed noise."),
+    ],
+)
+def test_the_answer_does_not_rest_on_failed_runs(results, speedup, solo, counting, begins, ends):
+    pair = results.compare().query("curriculum in ('solo', 'counting')")
+    [block] = blocks(pair.assign(total_speedup=[np.nan, speedup], converged=[solo, counting]), [])
+    assert block.answer.startswith(begins)
+    assert block.answer.removesuffix(" than it was charged.").endswith(ends)
+
+
 def test_updates_to_criterion_agrees_with_the_curve(results):
     curve = results.curves("solo", seed=0)
     last_above = curve["update"][curve.loss >= 0.2].max()
@@ -67,6 +83,11 @@ def test_the_cli_prints_what_python_returns(results, capsys):
         ({"curriculum": "solo", "seed": 9}, "no seed 9"),
         ({"curriculum": "solo", "seed": 0, "stage": 1}, "no stage 1"),
         ({"curriculum": "wild", "seed": 0}, "skipped"),
+        ({"curriculum": "solo", "seed": np.arange(2)}, "seed is array"),
+        ({"curriculum": "solo", "seed": None}, "seed is None"),
+        ({"curriculum": "counting", "seed": 0, "stage": None}, "stage is None"),
+        ({"curriculum": "counting", "seed": 0, "stage": "Count"}, "stage is 'Count'"),
+        ({"curriculum": "solo", "seed": 0, "where": "gain=1"}, "where is 'gain=1'"),
     ],
 )
 def test_a_network_that_is_not_there_says_why(results, asked, told):

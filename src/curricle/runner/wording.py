@@ -43,6 +43,16 @@ def _cells(row: Any) -> list[str]:
     return [row["curriculum"], f"{row['converged']}/{row['seeds']}", *costs, *tests]
 
 
+def _doubt(cheapest: Any) -> str:
+    """A failed run is charged less than it would have cost, which can decide the order."""
+    if not (failed := cheapest["seeds"] - cheapest["converged"]):
+        return ""
+    return (
+        f" But {cheapest['curriculum']} failed in {failed} of {cheapest['seeds']} runs, "
+        "so it costs more than it was charged."
+    )
+
+
 def _answer(rows: list[Any]) -> str:
     if not any(row["seeds"] for row in rows):
         return "No run has finished yet."
@@ -52,8 +62,10 @@ def _answer(rows: list[Any]) -> str:
     if not rivals:
         best = min(solved, key=lambda row: row["total_cost"])
         if pd.isna(best["baseline"]):
-            return f"Cheapest: {best['curriculum']}. No curriculum trains this target alone."
-        return f"Cheapest: {best['curriculum']}, with no other solution to compare it to."
+            alone = ". No curriculum trains this target alone."
+        else:
+            alone = ", with no other solution to compare it to."
+        return f"Cheapest: {best['curriculum']}{alone}{_doubt(best)}"
     best = max(rivals, key=lambda row: row["total_speedup"])
     if math.isnan(p := best["total_p_value"]):
         sure = "one seed cannot say how sure that is"
@@ -61,8 +73,15 @@ def _answer(rows: list[Any]) -> str:
         sure = "beyond seed noise" if p < 0.05 else "within seed noise"
     gain = f"{_speedup(best, 'total')} in total; {sure}"
     if best["total_speedup"] > 1:
-        return f"Cheapest: {best['curriculum']}, {gain}."
-    return f"Cheapest: {best['baseline']}. The best of the others is {best['curriculum']}, {gain}."
+        return f"Cheapest: {best['curriculum']}, {gain}.{_doubt(best)}"
+    [solo] = (row for row in rows if row["curriculum"] == best["baseline"])
+    others = f"The best of the others is {best['curriculum']}"
+    if not solo["converged"]:
+        return (
+            f"No run of {solo['curriculum']} met the criterion, so its cost is unknown. "
+            f"{others}, {_speedup(best, 'total')} in total."
+        )
+    return f"Cheapest: {solo['curriculum']}. {others}, {gain}.{_doubt(solo)}"
 
 
 def blocks(comparison: pd.DataFrame, swept: Sequence[str]) -> Iterator[Block]:
