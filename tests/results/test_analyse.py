@@ -1,11 +1,12 @@
 import shutil
+from functools import partial
 
 import numpy as np
 import pandas as pd
 import pytest
 
 import curricle
-from curricle import InputError, rank, similarity, tasks
+from curricle import InputError, analysis, rank, similarity, tasks
 from curricle.runner import analyses, analysis_cache
 
 
@@ -61,6 +62,36 @@ def test_forgetting_starts_from_what_the_earlier_stage_reached(results):
     assert table["update"].tolist()[:2] == [0, 32]
     assert table.loss.iloc[0] == pytest.approx(reached.loss)
     assert table.loss.iloc[-1] > reached.loss
+
+
+def test_forgetting_shows_what_an_intervention_destroyed(results):
+    table = results.analyse("forgetting", "cut", seed=0, stage=1, workers=1)
+    ends = [results.network("cut", 0, stage=stage) for stage in (0, 1)]
+    before, after = (end.evaluate(results.task("Count"), steps=24).loss for end in ends)
+    assert table.loss.tolist() == [before, after]
+    assert before != after
+
+
+def test_scores_take_a_task_by_its_name_and_options_through_partial(results):
+    which = {"curriculum": "counting", "seed": 0, "stage": 1, "workers": 1}
+    named = results.analyse("scores", on="Count", **which)
+    bound = results.analyse(partial(analysis.scores, on=results.task("Count")), **which)
+    expected = results.network("counting", 0).evaluate(results.task("Count"), steps=24).loss
+    assert named.loss.item() == bound.loss.item() == expected
+
+
+def test_a_stage_is_analysed_through_the_head_that_it_trained(tmp_path):
+    study = curricle.Study(
+        seeds=1,
+        network={"units": 8},
+        training={"sequence_length": 8, "criterion": {"updates": 2}},
+        tasks={"Sum": tasks.Integrate(length=4, head="own")},
+        curricula={"twice": ["Sum", {"task": "Sum", "head": "other"}]},
+    )
+    subject = curricle.run(study, tmp_path, workers=1, report=False).subject("twice", 0)
+    assert subject.network.head == "other"
+    expected = subject.network.read_out(subject.run.states)
+    np.testing.assert_allclose(subject.run.outputs, expected, atol=1e-5)
 
 
 def test_pairwise_runs_all_seeds_on_the_same_inputs(results):

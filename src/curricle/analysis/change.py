@@ -24,9 +24,11 @@ def forgetting(subject: Subject) -> list[Row]:
     *past, now = subject.history
     # An intervention repeats the task before it, which keeps the name that it was trained under.
     first = {lesson.task.fingerprint(): lesson for lesson in reversed(past)}
+    # An intervention takes no updates, so both of its ends are at update 0.
+    later = [moment for moment in now.networks.items() if moment[0]] or [(0, now.final)]
     rows = []
     for earlier in reversed(first.values()):
-        for update, network in now.networks.items():
+        for update, network in [(0, now.start), *later]:
             found = network.with_head(earlier.final.head).evaluate(
                 earlier.task, steps=earlier.steps
             )
