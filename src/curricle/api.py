@@ -117,10 +117,11 @@ def load(folder: str | Path, *, study: int = -1) -> Results:
     return Results(store, store.manifest(study))
 
 
-def write_report(results: Results, *, workers: int | None = None) -> Path:
+def write_report(results: Results | str | Path, *, workers: int | None = None) -> Path:
     """Write `report.html` and `figures/` into the results' folder, and return the page's path."""
     from curricle.report import write
 
+    results = results if isinstance(results, Results) else load(results)
     if not results.manifest["report"]["paper"]:
         return write(results, workers=workers)
     from curricle import paper

@@ -134,3 +134,11 @@ def test_an_analysis_that_does_not_apply_says_so(results):
     ]:
         with pytest.raises(InputError, match=told):
             results.analyse(name, "solo", workers=1, **options)
+
+
+def test_a_network_answers_raw_inputs_as_it_does_its_task(results):
+    subject = results.subject("counting", 0)
+    outputs = subject.network.respond(subject.run.inputs.astype(float)).outputs
+    np.testing.assert_array_equal(outputs, subject.run.outputs)
+    with pytest.raises(InputError, match="3 channels; give 2"):
+        subject.network.respond(np.zeros((1, 5, 3)))

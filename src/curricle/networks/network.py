@@ -4,17 +4,20 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from curricle.base.arrays import count, with_units
+from curricle.base.arrays import count, finite, with_units
 from curricle.base.errors import InputError, suggest
 from curricle.base.seeding import digest
 from curricle.networks.cell import Cell, Weights
 from curricle.networks.channels import assign_columns
 from curricle.tasks import Batch, Scores, Task, as_task, score
+
+if TYPE_CHECKING:
+    from curricle.networks.rollout import Rollout
 
 
 class Head(NamedTuple):
@@ -203,6 +206,17 @@ class Network:
         outputs, rates, states = map(np.asarray, run)
         given = (batch.inputs, batch.targets, np.asarray(batch.mask))
         return Simulation(*given, None if head is None else outputs, states, rates, batch.labels)
+
+    def respond(self, inputs: ArrayLike, *, seed: int = 0) -> "Rollout":
+        """The `outputs`, `rates` and `states` for your own inputs (sequences, steps, channels)."""
+        from curricle.networks.rollout import Rollout, everything_of
+
+        given = finite("inputs", inputs, "sequences", "steps", "channels").astype(np.float32)
+        if given.shape[-1] != len(self.channels):
+            raise InputError(f"inputs has {given.shape[-1]} channels; give {len(self.channels)}")
+        weights = Weights(*(np.asarray(array, np.float32) for array in self.weights()))
+        run = everything_of(self.cell, weights, given, np.uint32(seed))
+        return Rollout._make(map(np.asarray, run))
 
     def evaluate(
         self, task: Task, *, sequences: int = 64, steps: int = 200, seed: int = 0
