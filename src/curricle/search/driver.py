@@ -135,6 +135,7 @@ def _confirm(results: Results, curriculum: str) -> Confirmation:
         curriculum=curriculum,
         seeds=found["seeds"],
         converged=found["converged"],
+        solo_converged=solo["converged"],
         updates=found["total_cost"],
         solo_updates=solo["total_cost"],
         speedup=found["total_speedup"],

@@ -41,6 +41,7 @@ class Confirmation(BaseModel, frozen=True):
     curriculum: str
     seeds: int
     converged: int
+    solo_converged: int
     updates: float
     solo_updates: float
     speedup: float
@@ -56,11 +57,15 @@ class Confirmation(BaseModel, frozen=True):
     def __str__(self) -> str:
         low, high = self.speedup_low, self.speedup_high
         interval = f"95% interval {low:.2f} to {high:.2f}" if low and high else "no interval"
-        bound = {"": "", "unknown": "roughly "}.get(self.bound, f"{self.bound} ")
+        bound = f"{self.bound} " if self.bound.startswith("at ") else ""
+        failures = (
+            f" It met the criterion on {self.converged} of them and solo on {self.solo_converged}; "
+            "a run that did not is charged its whole budget."
+        )
         return (
             f"On {self.seeds} fresh seed{'s' * (self.seeds > 1)} it needs {self.updates:,.0f} "
             f"updates against {self.solo_updates:,.0f} for solo training: a speed-up of "
-            f"{bound}{self.speedup:.2f}x ({interval}; {self.converged} converged)."
+            f"{bound}{self.speedup:.2f}x ({interval}).{failures if self.bound else ''}"
         )
 
 
