@@ -10,6 +10,7 @@ import shutil
 import tempfile
 import time
 from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -19,7 +20,7 @@ import pandas as pd
 from commands import curricle as command
 
 import curricle
-from curricle import analysis, dynamics, geometry, plot, rank, similarity, tasks
+from curricle import analysis, dynamics, geometry, plot, rank, search, similarity, tasks
 from curricle.runner.analyses import BUILT_IN
 
 SIZES = {"small": (32, 2), "large": (256, 4)}  # units, seeds
@@ -31,6 +32,14 @@ tasks.Count = {{ kind = "count", length = 6 }}
 tasks.Sum = {{ kind = "integrate", length = 6 }}
 """
 CURRICULA = 'curricula = { solo = ["Sum"], counting = ["Count", "Sum"] }'
+SEARCH = """
+seeds = {seeds}
+network = {{ units = {units} }}
+training = {{ learning_rate = 1e-3, sequence_length = 24, batches_per_epoch = 8 }}
+tasks.Count = {{ kind = "count", length = 6 }}
+tasks.Sum = {{ kind = "integrate", length = 6 }}
+search = {{ target = "Sum", pool = ["Count"], budget = 3000 }}
+"""
 Call = Callable[[], Any]
 
 
@@ -73,6 +82,9 @@ def commands(folder: Path, units: int, seeds: int) -> Iterator[tuple[str, list[A
     yield "export", chosen, lambda: curricle.load(out).network("counting", 0).save(new(".npz"))
     yield "inspect", [net], inspect
     yield "report", [out], report
+    (pool := folder / "search.toml").write_text(SEARCH.format(units=units, seeds=seeds))
+    look = [pool, "--out", new(), "--no-report"]
+    yield "search", look, lambda: search.run(pool, new(), progress=False)
 
 
 def on_arrays(results: curricle.Results) -> dict[str, Call]:
@@ -110,7 +122,7 @@ def main(root: Path) -> None:
         for name, arguments, call in commands(folder, units, seeds):
             ran, row = command(name, *arguments, cwd=folder), doors.setdefault(name, {})
             row[f"CLI, {size}"] = f"{ran.seconds:.2f} s, {ran.megabytes:.0f} MB"
-            row[f"Python, {size}"] = measured(call, warm=name not in ("run", "report"))
+            row[f"Python, {size}"] = measured(call, warm=name not in ("run", "report", "search"))
         results = curricle.load(folder / "out")
         calls = on_arrays(results) | {
             f"analysis.{name}": lambda name=name, results=results: getattr(analysis, name)(
@@ -118,6 +130,8 @@ def main(root: Path) -> None:
             )
             for name in BUILT_IN
         }
+        calls["Results.compare"] = results.compare
+        calls["Results.pairwise"] = partial(results.pairwise, similarity.cka, "solo", "counting")
         for name, call in calls.items():
             analyses.setdefault(name, {})[size] = measured(call)
     for rows in (doors, analyses):

@@ -7,7 +7,7 @@ from curricle.base.errors import InputError
 from curricle.base.files import publish
 from curricle.base.settings import parse
 from curricle.runner.manifest import manifest_of
-from curricle.runner.overview import Plan
+from curricle.runner.plan import Plan
 from curricle.runner.results import Results
 from curricle.runner.store import Store
 from curricle.runner.tree import Tree
@@ -23,8 +23,7 @@ def _prepare(study: StudyLike, out: str | Path | None) -> tuple[Study, Tree, Sto
     study = study if isinstance(study, Study) else Study.from_file(study)
     if not study.outline.curricula:
         raise InputError(f"{study.name} has a search and no curricula; use `curricle search`")
-    folder = Path("runs", study.name) if out is None else Path(out)
-    return study, Tree.of(study), Store(folder.expanduser().absolute())
+    return study, Tree.of(study), Store.of(study.name, out)
 
 
 def run(

@@ -63,7 +63,7 @@ def world(agrees, noise=0.02):
 
     motion = {"push_left": near(0.1, 0.9), "sustained": agrees}
     cages = motion | {"flow_ratio": near(0.02, 0.5), "flow_variation": near(0.1, 0.8)}
-    cages["is_birdcage"] = SEEDS < (22 if agrees else 40)
+    cages["is_birdcage"] = (22 if agrees else 40) > SEEDS
     return Evidence(
         costs=table(CURRICULA, costs, converged=True),
         ranks=table(CURRICULA, ranks, is_target=True),

@@ -1,4 +1,5 @@
 import io
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -7,6 +8,7 @@ import scipy.stats
 
 import curricle
 from curricle.cli import main
+from curricle.runner.comparison import choose_cost
 from curricle.runner.wording import blocks
 
 
@@ -59,6 +61,27 @@ def test_the_answer_does_not_rest_on_failed_runs(results, speedup, solo, countin
     [block] = blocks(pair.assign(total_speedup=[np.nan, speedup], converged=[solo, counting]), [])
     assert block.answer.startswith(begins)
     assert block.answer.removesuffix(" than it was charged.").endswith(ends)
+
+
+def test_a_lead_within_seed_noise_is_named(results):
+    rows = results.compare().query("converged > 0 and pairs > 0")
+    best, *others = rows.sort_values("total_speedup", ascending=False).itertuples()
+    logs = np.log(results.costs().pivot(index="seed", columns="curriculum")["total_cost"])
+    raw = [scipy.stats.ttest_rel(logs[best.curriculum], logs[o.curriculum]).pvalue for o in others]
+    assert np.isnan(best.best_p_value)
+    assert min(o.best_p_value for o in others) == pytest.approx(min(1, min(raw) * len(raw)))
+    for p, named in ((0.3, True), (0.01, False)):
+        table = results.compare().assign(total_speedup=2.0)
+        [block] = blocks(table.assign(best_p_value=np.where(table.best_p_value > 0, p, np.nan)), [])
+        assert (f"lead over {others[0].curriculum}" in block.answer) == named
+
+
+def test_a_stage_that_ends_within_an_epoch_is_charged_in_updates(results):
+    entries = results.entries()
+    assert choose_cost(entries, None) == "epochs"
+    training = entries[0].step["training"]
+    brief = replace(entries[0], step={"training": training | {"criterion": {"updates": 3}}})
+    assert choose_cost([brief, *entries], None) == "updates"
 
 
 def test_updates_to_criterion_agrees_with_the_curve(results):

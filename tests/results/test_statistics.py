@@ -27,6 +27,8 @@ def test_five_seeds_of_whole_epochs_cover_the_true_speedup():
 def test_ties_and_single_seeds_claim_no_certainty():
     assert stats.paired_ratio([21] * 3, [12] * 3).p_value == 0.25
     assert np.isnan(stats.paired_ratio([21], [12])[1:]).all()
+    assert np.isnan(stats.paired_ratio([21] * 5, [12] * 5)[1:3]).all()
+    assert stats.paired_ratio([21] * 6, [12] * 6).low == pytest.approx(1.75)
 
 
 def test_holm_on_a_worked_example():

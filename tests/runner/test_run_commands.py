@@ -5,7 +5,7 @@ import pytest
 import curricle
 from curricle.base.settings import parse
 from curricle.cli import main
-from curricle.runner import jobs
+from curricle.runner import slurm_jobs
 from curricle.runner.progress import Progress
 from curricle.runner.slurm import Request
 from curricle.runner.tree import Tree
@@ -80,11 +80,11 @@ def test_time_limits(typed, minutes):
 def test_status_gives_the_cause_from_the_log_of_a_job_that_slurm_forgot(finished, monkeypatch):
     [entry] = finished.entries("solo", seed=1)
     entry.path.unlink()
-    jobs.record(finished.store, [entry.step["address"]], {"7_0": [0], "7_1": [1]})
+    slurm_jobs.record(finished.store, [entry.step["address"]], {"7_0": [0], "7_1": [1]})
     monkeypatch.setenv("PATH", str(finished.folder))
     assert "states are unknown" in repr(curricle.load(finished.folder).status())
 
-    monkeypatch.setattr(jobs, "_queue", lambda name: {})
+    monkeypatch.setattr(slurm_jobs, "_queue", lambda name: {})
     assert "job 7_1, seed 1: ended; it wrote no log" in repr(finished.status())
     (finished.folder / "slurm/7_1_0_log.out").write_text(
         "slurmstepd: error: Detected 1 oom_kill event in StepId=8.0. Some tasks were killed.\n"

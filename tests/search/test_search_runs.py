@@ -10,6 +10,7 @@ import curricle
 from curricle import InputError, Study, search, tasks
 from curricle.cli import main
 from curricle.plot.search import search_progress
+from curricle.runner.execute import Execution
 from curricle.search import driver
 from curricle.search.bestfile import write_best
 from curricle.search.edits import Lesson
@@ -91,7 +92,7 @@ def test_best_toml_is_the_confirmed_study_with_the_baselines_training(found):
 
 
 def test_an_interrupted_search_on_one_worker_ends_the_same(found, file, tmp_path, monkeypatch):
-    calls, execute = iter(range(4)), driver.Execution.run
+    calls, execute = iter(range(4)), Execution.run
 
     def interrupted(*arguments):
         if next(calls, None) is None:
@@ -99,7 +100,7 @@ def test_an_interrupted_search_on_one_worker_ends_the_same(found, file, tmp_path
         execute(*arguments)
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(driver.Execution, "run", interrupted)
+        patch.setattr(Execution, "run", interrupted)
         search.run(file, tmp_path, workers=1, progress=False)
     before = stages(tmp_path)
     assert search.run(file, tmp_path, workers=1, progress=False).record == found.record

@@ -43,7 +43,8 @@ def results(tmp_path_factory):
     curricula = {"I4": ["I4"], "I6": ["I6"]}
     curricula |= {f"{a}-{b}": [a, b] for a, b in product(("$a_b^$", "I3"), ("I4", "I6"))}
     curricula |= {
-        "brief": [{"task": "I3", "criterion": {"updates": 4}}, "I6"],
+        "brief": [{"task": "I3", "criterion": {"updates": 8}}, "I6"],
+        "brief4": [{"task": "I3", "criterion": {"updates": 8}}, "I4"],
         "long": ["I3", "I4", "I6"],
         "no solo": ["I4", "I3"],
     }
@@ -54,7 +55,7 @@ def results(tmp_path_factory):
 
 def test_a_cell_is_a_pair_of_tasks_with_its_paired_speed_up(results):
     matrix = search.transfer_matrix(results).set_index(["pretraining", "target"])
-    pairs = {*product(("$a_b^$", "I3"), ("I4", "I6")), ("I3 (brief)", "I6")}
+    pairs = {*product(("$a_b^$", "I3"), ("I4", "I6")), ("I3 (brief)", "I6"), ("I3 (brief4)", "I4")}
     assert set(matrix.index) == pairs
     last = results.table().query("is_target").pivot(index="seed", columns="curriculum")["epochs"]
     expected = np.exp(np.log(last["I6"] / last["I3-I6"]).mean())
@@ -64,7 +65,7 @@ def test_a_cell_is_a_pair_of_tasks_with_its_paired_speed_up(results):
 def test_the_measures_are_of_the_network_before_the_target(results):
     found = search.transfer_of(results, workers=1)
     runs = found.runs.set_index(["curriculum", "seed"])
-    assert len(runs) == 7 * 2
+    assert len(runs) == 8 * 2
     assert runs[list(MEASURES)].notna().all().all()
     assert runs.loc[("I6", 1), "weight_change"] == 0
     change = results.network("I3-I6", 1, stage=0).w_rec - 0.5 * np.eye(8)
@@ -135,6 +136,12 @@ def test_a_direction_that_does_not_carry_over_earns_nothing(split):
     runs["activity"] = runs["target_cost"] * np.where(runs[split] == 0, 1, -1)
     table = rank_predictors(runs).set_index("predictor")
     assert table.loc[["activity", CHOSEN], "correlation"].tolist() == pytest.approx([-1, -1])
+
+
+def test_telling_solo_from_pretraining_earns_nothing():
+    runs = planted()
+    solo = runs.query("pretraining == 0").assign(pretraining=None, target_cost=9, weight_change=-9)
+    pd.testing.assert_frame_equal(rank_predictors(pd.concat([solo, runs])), rank_predictors(runs))
 
 
 def test_one_target_leaves_nothing_to_hold_out():

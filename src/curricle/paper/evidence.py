@@ -54,7 +54,7 @@ def trained(results: Results, curriculum: str, variant: int = 0) -> list[Entry]:
         entry
         for entry in results.entries()
         if (entry.variant, entry.curriculum, entry.is_target) == (variant, curriculum, True)
-        and entry.outcome in ("converged", "exhausted")
+        and entry.has_network
     ]
 
 

@@ -83,7 +83,7 @@ def _obstacle(results: Results, entry: Entry) -> str | None:
 
 def reachable(results: Results, entries: Sequence[Entry]) -> tuple[list[Entry], list[str]]:
     """The trained stages whose tasks and cell can be had again, and what stops the others."""
-    trained = [entry for entry in entries if entry.outcome in ("converged", "exhausted")]
+    trained = [entry for entry in entries if entry.has_network]
     examples = {_place(entry): entry for entry in trained}
     obstacles = {place: _obstacle(results, entry) for place, entry in examples.items()}
     causes = list(dict.fromkeys(filter(None, obstacles.values())))[:_MOST_CAUSES]

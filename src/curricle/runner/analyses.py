@@ -132,7 +132,7 @@ def tables(
 
 
 def _is_analysable(entry: Entry) -> bool:
-    return entry.outcome in ("converged", "exhausted")
+    return entry.has_network
 
 
 def _labelled(entry: Entry, row: Mapping[str, Any]) -> dict[str, Any]:

@@ -81,10 +81,12 @@ def _labels(
 
 
 def choose_cost(entries: Sequence[Entry], cost: str | None) -> str:
-    """By default epochs, as the paper counts, unless the study's epochs differ in size."""
+    """By default epochs, as the paper counts, unless they differ in size or one is cut short."""
     if cost is None:
-        sizes = {e.step["training"]["batches_per_epoch"] for e in entries if "training" in e.step}
-        return "epochs" if len(sizes) == 1 else "updates"
+        stages = [entry.step["training"] for entry in entries if "training" in entry.step]
+        size, *others = {stage["batches_per_epoch"] for stage in stages}
+        cut_short = any(stage["criterion"].get("updates", 0) % size for stage in stages)
+        return "updates" if others or cut_short else "epochs"
     if cost not in COSTS:
         raise InputError(f"cost: {cost!r} is unknown; {suggest(cost, COSTS)}")
     return cost
@@ -116,20 +118,32 @@ def _against(own: pd.DataFrame, solo: pd.DataFrame | None) -> dict[str, Any]:
     return row | {"pairs": len(shared), "bound": _BOUNDS.get(failed, "unknown")}
 
 
+def _against_best(family: list[dict[str, Any]], costs: list[pd.DataFrame]) -> list[float]:
+    """For each curriculum but solo and the best of the rest, the p-value of their difference."""
+    rivals = [at for at, row in enumerate(family) if row["converged"] and row["pairs"]]
+    best = max(rivals, key=lambda at: family[at]["total_speedup"], default=0)
+    return [
+        _against(own, costs[best])["total_p_value"] if at in rivals and at != best else np.nan
+        for at, own in enumerate(costs)
+    ]
+
+
 def comparison_table(entries: Sequence[Entry], cost: str) -> pd.DataFrame:
     rows = []
     for number, group in enumerate(_targets(entries)):
         solo = _baseline(group)
         solo_costs = solo and _run_costs(solo, solo, cost).set_index("seed")
+        costs = [_run_costs(curriculum, solo, cost).set_index("seed") for curriculum in group]
         family = []
-        for curriculum in group:
-            own = _run_costs(curriculum, solo, cost).set_index("seed")
+        for curriculum, own in zip(group, costs, strict=True):
             row = _labels(number, curriculum, solo, cost)
             row |= {"converged": int(own["converged"].sum()), "seeds": len(own)}
             for column in ("target_cost", "total_cost"):
                 row |= {column: own[column].mean(), f"{column}_sd": own[column].std()}
             family.append(row | _against(own, None if curriculum is solo else solo_costs))
-        for column in ("total_p_value", "target_p_value"):
+        for row, p in zip(family, _against_best(family, costs), strict=True):
+            row["best_p_value"] = p
+        for column in ("total_p_value", "target_p_value", "best_p_value"):
             corrected = stats.holm(np.array([row[column] for row in family]))
             family = [row | {column: p} for row, p in zip(family, corrected, strict=True)]
         rows += family

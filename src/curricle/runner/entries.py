@@ -12,6 +12,8 @@ from curricle.runner.store import Store
 from curricle.study.sweep import label
 from curricle.study.variant import normal
 
+_WITH_NETWORK = ("converged", "exhausted")
+
 
 @dataclass(frozen=True, eq=False)
 class Entry:
@@ -40,6 +42,10 @@ class Entry:
     def path(self) -> Path:
         return self.store.path(self.seed, self.step["address"])
 
+    @property
+    def has_network(self) -> bool:
+        return self.outcome in _WITH_NETWORK
+
     def labels(self) -> dict[str, Any]:
         """The columns that name the stage in a tidy table."""
         own = {"curriculum": self.curriculum, "seed": self.seed, "stage": self.stage}
@@ -55,7 +61,7 @@ def read_entries(store: Store, manifest: Mapping[str, Any]) -> Iterator[Entry]:
                 outcome: str | None = "converged"
                 summary: Any = {"digest": None}
                 for stage, step in enumerate(steps):
-                    if outcome in ("converged", "exhausted"):
+                    if outcome in _WITH_NETWORK:
                         if (key := (seed, step["address"])) not in summaries:
                             summaries[key] = store.summary(*key, parent=summary["digest"]) or {}
                         summary = summaries[key]

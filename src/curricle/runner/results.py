@@ -17,7 +17,7 @@ from curricle.runner.entries import (
     matching_variants,
     read_entries,
 )
-from curricle.runner.overview import Status
+from curricle.runner.status import Status
 from curricle.runner.store import Store
 from curricle.runner.subjects import Source, by_update, load_stage
 from curricle.study import Study
@@ -195,7 +195,7 @@ class Results:
             f"{name}, seed {seed}": self.source.recipe(entry).subject()
             for name in curricula
             for seed in self.manifest["seeds"]
-            if (entry := self._one(name, seed, stage, where)).outcome in ("converged", "exhausted")
+            if (entry := self._one(name, seed, stage, where)).has_network
         }
         members, first = {}, next(iter(subjects.values()), None)
         over_time = measure in (similarity.dynamics_distance, similarity.trajectory_distances)

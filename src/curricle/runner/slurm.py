@@ -16,7 +16,7 @@ from pydantic import BeforeValidator
 
 from curricle.base.errors import InputError, RunError
 from curricle.base.settings import Natural, Settings
-from curricle.runner import jobs
+from curricle.runner import slurm_jobs
 from curricle.runner.devices import MOST_TOGETHER, crew_for
 from curricle.runner.execute import Execution, largest_need
 from curricle.runner.progress import Progress
@@ -117,7 +117,9 @@ def submit(
     from submitit.core.utils import FailedJobError
 
     lacking = Execution(store, tree, seeds, Progress(0, show=False)).survey()
-    queued = [seed for job in jobs.latest_jobs(store, lacking) if job.queued for seed in job.seeds]
+    queued = [
+        seed for job in slurm_jobs.latest_jobs(store, lacking) if job.queued for seed in job.seeds
+    ]
     wanted, size = sorted(lacking.keys() - queued), MOST_TOGETHER if device == "gpu" else 1
     groups = [wanted[start : start + size] for start in range(0, len(wanted), size)]
     job = _Job(store, pack(tree), device, request.cores)
@@ -130,7 +132,7 @@ def submit(
         except FailedJobError as error:
             raise RunError(f"SLURM refused the jobs: {error}") from None
         by_id = {handle.job_id: group for handle, group in zip(handles, array, strict=True)}
-        jobs.record(store, tree.nodes, by_id)
+        slurm_jobs.record(store, tree.nodes, by_id)
         submitted |= by_id
     done = [seed for seed in seeds if seed not in lacking]
     return Submission(str(store.root), submitted, queued, done)
@@ -141,10 +143,10 @@ def _executor(store: Store, tree: Tree, request: Request, device: str) -> Any:
 
     workers = _POPULATION_BYTES if device == "gpu" else 1.25 * request.cores * largest_need(tree)
     executor = submitit.SlurmExecutor(
-        jobs.job_folder(store), max_num_timeout=MOST_REQUEUES, max_pickle_size_gb=math.inf
+        slurm_jobs.job_folder(store), max_num_timeout=MOST_REQUEUES, max_pickle_size_gb=math.inf
     )
     executor.update_parameters(
-        job_name=jobs.job_name(store),
+        job_name=slurm_jobs.job_name(store),
         partition=request.partition,
         account=request.account,
         time=request.time,

@@ -33,6 +33,20 @@ def _tidy(finished: Path) -> None:
 class Store:
     root: Path
 
+    @classmethod
+    def of(cls, name: str, out: str | Path | None) -> "Store":
+        """The folder `out` or, by default, `runs/` and the study's name."""
+        root = (Path("runs", name) if out is None else Path(out)).expanduser().absolute()
+        if root.exists() and not root.is_dir():
+            raise InputError(f"{out or root} is a file; give a folder for the results")
+        return cls(root)
+
+    def check_format(self) -> None:
+        """Refuse a folder that a newer release wrote."""
+        with suppress(DamagedFileError):
+            if self.manifests():
+                self.manifest()
+
     def path(self, seed: int, address: str, suffix: str = "npz") -> Path:
         """A stage's file: `npz` once finished, `partial` while under way, `failed` if it raised."""
         return self.root / f"stages/seed-{seed}/{address}.{suffix}"
@@ -113,8 +127,6 @@ class Store:
 
     def register(self, manifest: dict[str, Any]) -> None:
         """Make a study the folder's latest, unless it is already."""
-        if self.root.exists() and not self.root.is_dir():
-            raise InputError(f"{self.root} is a file; give a folder for the results")
         if paths := self.manifests():
             sweep_drafts(self.root)
             with suppress(DamagedFileError):

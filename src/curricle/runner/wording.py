@@ -11,6 +11,7 @@ NOTE = (
     "intervals and Holm-corrected p. A run that failed is charged its whole budget, which makes "
     "the speed-up a bound (<=, >=, or ? if both sides failed)."
 )
+_MOST_NAMED = 4
 _MARKS = {"": "", "at most": "<= ", "at least": ">= ", "unknown": "? "}
 
 
@@ -53,6 +54,12 @@ def _doubt(cheapest: Any) -> str:
     )
 
 
+def _close(rivals: list[Any]) -> str:
+    names = [row["curriculum"] for row in rivals if row["best_p_value"] >= 0.05]
+    shown = names if len(names) <= _MOST_NAMED else [*names[:_MOST_NAMED], "others"]
+    return f" Its lead over {', '.join(shown)} is within seed noise." if names else ""
+
+
 def _answer(rows: list[Any]) -> str:
     if not any(row["seeds"] for row in rows):
         return "No run has finished yet."
@@ -73,7 +80,7 @@ def _answer(rows: list[Any]) -> str:
         sure = "beyond seed noise" if p < 0.05 else "within seed noise"
     gain = f"{_speedup(best, 'total')} in total; {sure}"
     if best["total_speedup"] > 1:
-        return f"Cheapest: {best['curriculum']}, {gain}.{_doubt(best)}"
+        return f"Cheapest: {best['curriculum']}, {gain}.{_close(rivals)}{_doubt(best)}"
     [solo] = (row for row in rows if row["curriculum"] == best["baseline"])
     others = f"The best of the others is {best['curriculum']}"
     if not solo["converged"]:

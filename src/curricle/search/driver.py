@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from curricle.base.errors import InputError
-from curricle.runner.execute import Execution, pool_for
+from curricle.runner.devices import Crew
+from curricle.runner.execute import pool_for
 from curricle.runner.manifest import manifest_of
-from curricle.runner.progress import Progress
 from curricle.runner.results import Results
 from curricle.runner.store import Store
 from curricle.runner.tree import Tree
@@ -73,8 +73,8 @@ def run(
             print(line, file=sys.stderr, flush=True)
 
     problem = _problem(study)
-    folder = Path("runs", problem.source.name) if out is None else Path(out)
-    store, solo = Store(folder.expanduser().absolute()), [problem.target]
+    store, solo = Store.of(problem.source.name, out), [problem.target]
+    store.check_format()
     with pool_for(Tree.of(problem.widest), workers) as pool:
         if not store.manifests():  # this claims the folder, or refuses one that is not ours
             store.register(_results(problem.study({"solo": solo}), store).manifest)
@@ -85,9 +85,7 @@ def run(
 
         say(f"Training on the study's {len(problem.source.seeds)} seeds.")
         both = problem.study({"solo": solo, "found": winner})
-        tree = Tree.of(both)
-        with Progress(len(tree.nodes) * len(both.seeds), show=progress) as shown:
-            Execution(store, tree, both.seeds, shown).run(pool)
+        Crew(Tree.of(both), pool).train(store, both.seeds, progress=progress)
 
     trained, ledger = _results(both, store), Ledger()
     ledger.charge(trained.entries())

@@ -48,8 +48,9 @@ def _early_losses(entry: Entry) -> dict[str, Any]:
 
 def _correlations(runs: pd.DataFrame) -> pd.DataFrame:
     """Spearman's correlation of each measure with the cost, for each target and seed."""
-    rows = []
-    for (_, target, seed), own in runs.groupby(["group", "target", "seed"]):
+    # Solo training is left out: a measure would score merely by telling it from any pretraining.
+    rows, pretrained = [], runs.dropna(subset="pretraining")
+    for (_, target, seed), own in pretrained.groupby(["group", "target", "seed"]):
         if own["target_cost"].nunique() > 1 and len(own) >= _FEWEST_TO_RANK:
             ranked = own[["target_cost", *MEASURES]].corr("spearman")["target_cost"]
             # A measure that is the same for all says nothing.

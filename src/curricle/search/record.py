@@ -52,7 +52,9 @@ class Confirmation(BaseModel, frozen=True):
     @property
     def holds(self) -> bool:
         """Whether the whole interval or, with one seed, the speed-up itself is above 1."""
-        return self.converged > 0 and (self.speedup_low or self.speedup) > 1
+        least = self.speedup if self.seeds == 1 else self.speedup_low or 0
+        # A failure is charged less than it would have cost, so failing more often may look cheap.
+        return least > 1 and self.converged >= max(1, self.solo_converged)
 
     def __str__(self) -> str:
         low, high = self.speedup_low, self.speedup_high
@@ -98,7 +100,7 @@ class SearchRecord(BaseModel, frozen=True):
         return "\n".join([*self._verdict(), self._cost()])
 
     def _verdict(self) -> list[str]:
-        if (winner := self.confirmation) and winner.holds:
+        if (winner := self.confirmation) and not self.recommends_solo:
             return [f"Recommended: {winner.curriculum}.", str(winner)]
         lines = [f"Recommended: solo training on {self.target}."]
         if winner:

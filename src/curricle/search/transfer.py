@@ -23,7 +23,7 @@ class Transfer:
         matrix: As `transfer_matrix` gives it.
         runs: A row for each of its runs, solo's too: the cost of the target, and each measure.
         predictors: A row for each measure, with how well it ranks the pretraining tasks by cost.
-            Empty without two targets that each have two pretraining tasks, on two seeds.
+            Empty without two targets that each have three pretraining tasks, on two seeds.
     """
 
     matrix: pd.DataFrame

@@ -10,10 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from curricle.runner import stagefile
+from curricle.runner.devices import Crew
 from curricle.runner.entries import Entry, read_entries
-from curricle.runner.execute import Execution
 from curricle.runner.manifest import manifest_of
-from curricle.runner.progress import Progress
 from curricle.runner.store import Store
 from curricle.runner.tree import Tree
 from curricle.runner.workers import Pool
@@ -107,8 +106,7 @@ class Trials:
         study = self._problem.study({name: curricula[prefix] for name, prefix in named.items()})
         study = study.with_seeds(seeds)
         tree = Tree.of(study)
-        with Progress(len(tree.nodes) * len(seeds), show=False) as unseen:
-            Execution(self._store, tree, seeds, unseen).run(self._pool)
+        Crew(tree, self._pool).train(self._store, seeds, progress=False)
         entries = list(read_entries(self._store, manifest_of(study, tree)))
         self._ledger.charge(entries)
         for entry in entries:
@@ -121,7 +119,7 @@ def _cost(entries: Sequence[Entry]) -> int:
 
 
 def _trial(prefix: Prefix, entries: Sequence[Entry]) -> Trial:
-    if len(entries) == len(prefix) or entries[-1].outcome not in ("converged", "exhausted"):
+    if len(entries) == len(prefix) or not entries[-1].has_network:
         return Trial(prefix, _cost(entries))
     *before, target = entries
     curve = stagefile.read(target.path, "curve")[1]["curve"]

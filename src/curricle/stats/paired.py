@@ -26,7 +26,9 @@ def mean_interval(values: ArrayLike, *, level: float = 0.95) -> Estimate:
     error = float(sample.std(ddof=1)) / math.sqrt(count)
     if error <= 1e-12 * abs(mean):
         # Whole epochs can all tie. Then t would be certain, which the sign test is not.
-        return Estimate(mean, mean, mean, 0.5 ** (count - 1) if mean else 1.0)
+        chance = 0.5 ** (count - 1)
+        end = mean if chance < 1 - level else math.nan
+        return Estimate(mean, end, end, chance if mean else 1.0)
     reach = error * float(stdtrit(count - 1, (1 + level) / 2))
     return Estimate(
         mean, mean - reach, mean + reach, 2 * float(stdtr(count - 1, -abs(mean) / error))

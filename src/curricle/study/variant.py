@@ -13,7 +13,7 @@ from curricle.study.sweep import as_table
 from curricle.tasks import Task, parse_tasks
 from curricle.training import Intervention, Stage, Training
 
-MOST_STEPS = 1000
+_MOST_STAGES = 1000
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,8 +65,8 @@ def resolve(sections: Mapping[str, Any], where: Mapping[str, Any], folder: Path)
         if not isinstance(items, list | tuple) or not items:
             example = next(iter(tasks), "Task")
             raise InputError(f'{key} has no stages; list them, as in ["{example}"]')
-        if len(items) > MOST_STEPS:
-            raise InputError(f"{key} has {len(items):,} stages, past the limit of {MOST_STEPS:,}")
+        if len(items) > _MOST_STAGES:
+            raise InputError(f"{key} has {len(items):,} stages, past the limit of {_MOST_STAGES:,}")
         steps = tuple(step(item, f"{key}.{index}") for index, item in enumerate(items))
         if not all(isinstance(end.action, Stage) for end in (steps[0], steps[-1])):
             raise InputError(f"{key}: an intervention goes between two tasks; move it")

@@ -1,4 +1,4 @@
-"""The `[training]` table. Every default is the paper's."""
+"""The `[training]` table. The defaults are the paper's, as far as it gives them."""
 
 from typing import Annotated, Any, Self
 

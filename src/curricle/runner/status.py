@@ -1,26 +1,22 @@
-"""What a study will train, and how far a run has come. Both print as plain text."""
+"""How far a run has come, in a form that prints as plain text."""
 
 import time
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import NamedTuple
 
 from curricle.base.errors import RunError
 from curricle.runner import stagefile
 from curricle.runner.entries import Entry
-from curricle.runner.jobs import latest_jobs
+from curricle.runner.slurm_jobs import latest_jobs
 from curricle.runner.store import Store
-from curricle.runner.tree import Tree
-from curricle.study import Study
-from curricle.study.sweep import label
 
 _MOST_LINES = 200
 _MOST_DETAILS = 10
 
 
-def _at_most(lines: list[str], most: int) -> list[str]:
+def at_most(lines: list[str], most: int = _MOST_LINES) -> list[str]:
     return lines if len(lines) <= most else [*lines[:most], f"... and {len(lines) - most:,} more"]
 
 
@@ -35,74 +31,6 @@ def _job_lines(store: Store, lacking: Mapping[int, list[str]]) -> list[str]:
     mend = "" if all(job.queued for job in jobs) else "; the same command submits what is missing"
     jobs.sort(key=lambda job: (job.queued, job.state == "PENDING"))
     return [f"SLURM jobs: {counts}{mend}", *(f"  {job}" for job in jobs)] if jobs else []
-
-
-class Branch(NamedTuple):
-    """A node of the tree: `done` seeds are stored, and `ends` are the curricula that end here."""
-
-    depth: int
-    label: str
-    done: int
-    shared_by: int
-    ends: list[str]
-
-
-@dataclass(frozen=True)
-class Plan:
-    """`stages` distinct stages serve the `listed` ones of all curricula and seeds."""
-
-    name: str
-    folder: str
-    seeds: int
-    listed: int
-    branches: list[Branch]
-
-    @classmethod
-    def of(cls, study: Study, tree: Tree, store: Store) -> "Plan":
-        with suppress(stagefile.DamagedFileError):
-            if store.manifests():
-                store.manifest()  # refuses a newer format
-        users: Counter[str] = Counter()
-        ends: dict[str, list[str]] = {address: [] for address in tree.nodes}
-        for variant, paths in zip(study.variants, tree.paths, strict=True):
-            for name, path in paths.items():
-                users.update(path)
-                ends[path[-1]].append(f"{name} [{label(variant.where)}]" if variant.where else name)
-        branches, pending = [], [(0, node) for node in reversed(tree.children[None])]
-        while pending:
-            depth, node = pending.pop()
-            address = node.address
-            done = sum(store.path(seed, address).exists() for seed in study.seeds)
-            name = node.step.label + "*" * node.step.overridden
-            branches.append(Branch(depth, name, done, users[address], ends[address]))
-            pending += [(depth + 1, child) for child in reversed(tree.children[address])]
-        seeds = len(study.seeds)
-        return cls(study.name, str(store.root), seeds, users.total() * seeds, branches)
-
-    @property
-    def stages(self) -> int:
-        return len(self.branches) * self.seeds
-
-    @property
-    def done(self) -> int:
-        return sum(branch.done for branch in self.branches)
-
-    def __repr__(self) -> str:
-        names = ["  " * branch.depth + branch.label for branch in self.branches]
-        width, lines = max(map(len, names)), []
-        for name, branch in zip(names, self.branches, strict=True):
-            notes = [f"shared by {branch.shared_by}"] * (branch.shared_by > 1)
-            notes += [f"ends {', '.join(branch.ends)}"] * bool(branch.ends)
-            lines.append(
-                f"{name:{width}}  {branch.done}/{self.seeds} done  {'; '.join(notes)}".rstrip()
-            )
-        footnote = ["* with settings of its own"] * any(name.endswith("*") for name in names)
-        totals = (
-            f"{self.name}: {self.stages:,} stages over {self.seeds} seeds; sharing saves "
-            f"{self.listed - self.stages:,}. {self.done:,} done in {self.folder}, "
-            f"{self.stages - self.done:,} to train."
-        )
-        return "\n".join([*_at_most(lines, _MOST_LINES), *footnote, "", totals])
 
 
 @dataclass(frozen=True)
@@ -155,9 +83,9 @@ class Status:
         return "\n".join(
             [
                 f"{self.name}: {done:,} of {total:,} stages done ({counts})",
-                *_at_most(runs, _MOST_LINES),
-                *_at_most(self.under_way, _MOST_DETAILS),
-                *_at_most(self.failures, _MOST_DETAILS),
-                *_at_most(self.jobs, 2 * _MOST_DETAILS),
+                *at_most(runs),
+                *at_most(self.under_way, _MOST_DETAILS),
+                *at_most(self.failures, _MOST_DETAILS),
+                *at_most(self.jobs, 2 * _MOST_DETAILS),
             ]
         )
