@@ -14,10 +14,10 @@ class Roots:
 
     def __init__(self, landscape: Landscape, units: int) -> None:
         self._landscape = landscape
-        self.states = np.empty((0, units))
+        self.states: Floats = np.empty((0, units))
         self.speeds: list[float] = []
         self.indices: list[int] = []  # sign det(I - J), or 0 if that is singular
-        self._anchors = np.empty((0, units))  # the roots whose inverse of J - I is kept
+        self._anchors: Floats = np.empty((0, units))  # the roots whose inverse of J - I is kept
         self._inverses: list[np.ndarray] = []
         self._errors: list[float] = []  # how far each anchor may be from the exact root
 
@@ -80,7 +80,7 @@ class Roots:
         owners = self._nearest(here)
         newton = self._solve(owners, velocity)
         updates: list[tuple[Floats, Floats]] = []
-        trust = np.full(len(rows), self._landscape.scale)
+        trust: Floats = np.full(len(rows), self._landscape.scale)
         arrived = []
         for _ in range(_BROYDEN_STEPS):
             move = newton * -np.minimum(1, trust / length(newton))[:, None]

@@ -99,7 +99,7 @@ def assemble(
     w_in = matrix("w_in", rows, 0) if "w_in" in weights else w_rec[:, :0]
     bias = _bias(cell, weights.get("bias", ()), keys.get("bias", ()), w_rec)
     w_out = matrix("w_out", units, 1) if "w_out" in weights else w_rec[:0]
-    b_out = np.zeros(len(w_out), w_out.dtype)
+    b_out: NDArray[Any] = np.zeros(len(w_out), w_out.dtype)
     if "b_out" in weights:
         b_out = _vector(weights["b_out"][0], keys["b_out"][0], len(w_out))
     heads = {IMPORTED: Head(w_out, b_out)} if len(w_out) else {}

@@ -26,7 +26,7 @@ def _registered(typed: str) -> Any:
     if not (spec := known.get(typed) or known.get(f"{typed}-v0")):
         own = [name for name, it in known.items() if str(it.entry_point).startswith("neurogym")]
         raise InputError(f"NeuroGym has no task {typed!r}; {suggest(typed, own)}")
-    entry = spec.entry_point
+    entry: Any = spec.entry_point
     create = entry if callable(entry) else gymnasium.envs.registration.load_env_creator(entry)
     return create, spec.kwargs
 
