@@ -1,9 +1,8 @@
 """Run the command line as a user would, and measure it."""
 
-import os
+import resource
 import subprocess
 import sys
-import tempfile
 import time
 from typing import Any, NamedTuple
 
@@ -24,15 +23,12 @@ class Ran(NamedTuple):
 
 def curricle(*arguments: object, code: int = 0, **options: Any) -> Ran:
     """Stops the benchmark unless the command exits with `code`."""
-    with tempfile.TemporaryFile("w+") as log:
-        began = time.perf_counter()
-        command = [*CURRICLE, *map(str, arguments)]
-        process = subprocess.Popen(command, stdout=log, stderr=log, **options)
-        _, status, used = os.wait4(process.pid, 0)
-        seconds, process.returncode = time.perf_counter() - began, os.waitstatus_to_exitcode(status)
-        log.seek(0)
-        cpu, megabytes = used.ru_utime + used.ru_stime, used.ru_maxrss * 1024 / 1e6
-        ran = Ran(seconds, cpu, megabytes, log.read())
+    command = [*CURRICLE, *map(str, arguments)]
+    # A child's peak memory starts from its parent's, so a small process stands between.
+    process = subprocess.run(
+        [sys.executable, __file__, *command], capture_output=True, text=True, **options
+    )
+    ran = Ran(*map(float, process.stdout.split()), process.stderr)
     if process.returncode != code:
         raise SystemExit(f"{' '.join(command)} exited with {process.returncode}:\n{ran.output}")
     return ran
@@ -47,3 +43,11 @@ def fixed_study(updates: int, seeds: int = 1, units: int = 100, **training: int)
         '[tasks]\nIntegrate6 = { kind = "integrate", length = 6 }\n'
         '[curricula]\nsolo = ["Integrate6"]\n'
     )
+
+
+if __name__ == "__main__":
+    began = time.perf_counter()
+    status = subprocess.call(sys.argv[1:], stdout=sys.stderr)
+    seconds, used = time.perf_counter() - began, resource.getrusage(resource.RUSAGE_CHILDREN)
+    print(seconds, used.ru_utime + used.ru_stime, used.ru_maxrss * 1024 / 1e6)
+    sys.exit(status)

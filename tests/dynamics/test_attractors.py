@@ -188,3 +188,11 @@ def test_orbits_that_linger_on_different_arcs_of_one_circle_are_one_attractor():
     starts = np.random.default_rng(0).normal(size=(12, 3))
     found = dynamics.attractors(step, starts)
     assert [one.kind for one in found] == ["invariant circle"] * 2
+
+
+@pytest.mark.parametrize("weakest", [0.5, 0.05, 1e-3, 1e-7])
+def test_a_wide_spectrum_keeps_its_weakest_exponent(weakest, rng):
+    gains, turn = np.geomspace(0.99, weakest, 6), np.linalg.qr(rng.normal(size=(6, 6))).Q
+    matrix = (turn * gains) @ turn.T
+    found = dynamics.lyapunov_spectrum(lambda h: matrix @ h, np.ones(6), steps=512)
+    np.testing.assert_allclose(found, np.log(gains), atol=1e-6)

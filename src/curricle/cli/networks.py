@@ -102,6 +102,7 @@ def inspect(
         no_figure: Draw nothing.
     """
     from curricle.analysis import inspection
+    from curricle.kernels.cache import keep_xla_code
 
     check_figure(out)
     try:
@@ -119,6 +120,7 @@ def inspect(
             ignore=ignore,
             **keys,
         )
+    keep_xla_code()
     found = inspection.inspect(network, inputs, starts=starts, seed=seed)
     print(json.dumps(found.content()) if as_json else found, flush=True)
     if not no_figure:

@@ -12,6 +12,9 @@ from curricle.base.errors import InputError
 from curricle.dynamics.steps import Step
 from curricle.dynamics.system import CHUNK, System, doubles
 
+_MOST_STEPS_A_QR = 16
+_MOST_SPREAD = 1e11
+
 
 def lyapunov_spectrum(
     step: Step,
@@ -49,6 +52,14 @@ def log_growth(system: System, state: Floats, count: int) -> Iterator[tuple[Floa
     """After each CHUNK of the orbit: the state, and the log growth of `count` nested directions."""
     # A frame along the units could lie in an invariant subspace, and miss the leading exponents.
     frame = np.linalg.qr(np.random.default_rng(0).normal(size=(len(state), count))).Q.T
+    # A QR costs many steps, so it is put off for as long as rounding spares the weakest direction.
+    every = _MOST_STEPS_A_QR
     while True:
-        state, frame, growth = system.stretch(state, frame)
-        yield state, growth.sum(axis=0)
+        *ends, growth, spread = system.stretch(state, frame, every)
+        if every > 1 and not spread < _MOST_SPREAD:
+            every //= 2
+        else:
+            state, frame = ends
+            if every < _MOST_STEPS_A_QR and spread < _MOST_SPREAD**0.5:
+                every *= 2
+            yield state, growth

@@ -74,12 +74,13 @@ class System:
             return states
         return np.concatenate([self._run(_within_period, state) for state in states])
 
-    def stretch(self, state: Floats, frame: Floats) -> tuple[Floats, Floats, Floats]:
-        """Carry an orthonormal frame (k, units) through CHUNK applications.
+    def stretch(self, state: Floats, frame: Floats, every: int) -> tuple[Floats, ...]:
+        """Carry a frame (k, units) through CHUNK applications, with a QR `every` so many steps.
 
-        Returns the state, the frame, and each vector's log growth at each one (CHUNK, k).
+        Returns the state, the frame, each vector's log growth, and the most by which the strongest
+        direction outgrew the weakest between two QRs.
         """
-        return self._run(_stretch, state, frame)
+        return self._run(_stretch, state, frame, every)
 
     def _run(self, compiled: Step, *arguments: Any) -> Any:
         with jax.enable_x64(True):
@@ -127,19 +128,19 @@ def _within_period(step: Partial, inputs: Array, state: Array) -> Array:
 
 @jax.jit
 def _stretch(
-    step: Partial, inputs: Array | None, state: Array, frame: Array
-) -> tuple[Array, Array, Array]:
-    # One QR per step, not per period: the weakest directions would be lost to rounding.
-    def one_step(carry: Any, x: Array | None) -> tuple[Any, Array]:
-        state, vectors = _push(step if x is None else lambda h: step(h, x), *carry)
+    step: Partial, inputs: Array | None, state: Array, frame: Array, every: int
+) -> tuple[Array, Array, Array, Array]:
+    def orthonormalised(vectors: Array, growth: Array, spread: Array) -> tuple[Array, ...]:
         q, r = jnp.linalg.qr(vectors.T)
-        return (state, q.T), jnp.log(jnp.abs(jnp.diag(r)))
+        sizes = abs(jnp.diag(r))
+        return q.T, growth + jnp.log(sizes), jnp.maximum(spread, abs(r).max() / sizes.min())
 
-    def one_period(carry: Any, _: None) -> tuple[Any, Array]:
-        if inputs is None:
-            return one_step(carry, None)
-        carry, growth = lax.scan(one_step, carry, inputs)
-        return carry, growth.sum(axis=0)
+    def one_step(time: Array, carry: Any) -> Any:
+        state, vectors, *totals = carry
+        driven = step if inputs is None else lambda h: step(h, inputs[time % len(inputs)])
+        state, vectors = _push(driven, state, vectors)
+        due = (time + 1) % every == 0
+        return state, *lax.cond(due, orthonormalised, lambda *same: same, vectors, *totals)
 
-    (state, frame), growth = lax.scan(one_period, (state, frame), length=CHUNK)
-    return state, frame, growth
+    start = state, frame, jnp.zeros(len(frame)), jnp.ones(())
+    return lax.fori_loop(0, CHUNK * (1 if inputs is None else len(inputs)), one_step, start)

@@ -13,7 +13,7 @@ Every cell is one matrix product per step followed by a pointwise rule. From the
     products   products and weight gradients, from tiles
     passes     the loops over time
     layout     where every number lives in memory
-    cache      the machine code on disk
+    cache      the machine code on disk, ours and XLA's
     bridge     the passes as XLA custom calls
     fused      the `custom_vjp` that JAX sees
 """

@@ -3,11 +3,14 @@
 import hashlib
 import pickle
 import shutil
+import warnings
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import Any
 
+import jax
 import numba
 import platformdirs
 
@@ -24,6 +27,15 @@ def cache_folder() -> Path:
     sources = [path.read_bytes() for path in paths]
     digest = hashlib.sha256(repr((sources, numba.__version__, TARGET)).encode()).hexdigest()
     return platformdirs.user_cache_path("curricle") / f"kernel-{digest[:16]}"
+
+
+@cache
+def keep_xla_code() -> None:
+    """Have JAX keep its machine code beside the kernel's. Only for processes that are ours."""
+    jax.config.update("jax_compilation_cache_dir", str(cache_folder() / "xla"))
+    jax.config.update("jax_persistent_cache_min_compile_time_secs", 0)
+    # With a damaged, full or read-only cache JAX compiles again, which is all that is needed.
+    warnings.filterwarnings("ignore", "Error (reading|writing) persistent compilation cache")
 
 
 def load_or_compile(function: Callable[..., Any], signature: Any, folder: Path) -> Any:

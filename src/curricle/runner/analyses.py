@@ -4,6 +4,7 @@ import inspect
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -70,7 +71,7 @@ def _rows(result: Any) -> Rows:
 
 
 def _measure(recipe: Recipe, calls: Sequence[tuple[Any, Mapping[str, Any], bool]]) -> list[Rows]:
-    """A worker's job. One of our analyses that does not apply to this stage says why in a note."""
+    """One of our analyses that does not apply to this stage says why in a note."""
     subject, results = recipe.subject(), []
     for function, options, ours in calls:
         try:
@@ -80,6 +81,13 @@ def _measure(recipe: Recipe, calls: Sequence[tuple[Any, Mapping[str, Any], bool]
                 raise
             results.append([{"note": str(error)}])
     return results
+
+
+def _measure_in_worker(*job: Any) -> list[Rows]:
+    from curricle.kernels.cache import keep_xla_code
+
+    keep_xla_code()
+    return _measure(*job)
 
 
 def _in_parallel(jobs: Sequence[tuple[Any, ...]], workers: int | None) -> Iterator[tuple[int, Any]]:
@@ -92,7 +100,7 @@ def _in_parallel(jobs: Sequence[tuple[Any, ...]], workers: int | None) -> Iterat
         while waiting or pool.busy:
             while waiting and pool.busy < size:
                 index, job = waiting.pop()
-                pool.submit(index, _measure, *job)
+                pool.submit(index, _measure_in_worker, *job)
             yield from ((index, future.result()) for index, future in pool.finished())
 
 
@@ -102,7 +110,7 @@ def tables(
     """A table for each request. A stage is loaded and run once for all that ask about it."""
     asked: dict[Any, tuple[Entry, dict[Request, None]]] = {}
     for request in requests:
-        for entry in filter(_is_analysable, request.entries):
+        for entry in filter(attrgetter("has_network"), request.entries):
             asked.setdefault(source.identity(entry), (entry, {}))[1][request] = None
 
     found: dict[tuple[Any, Request], Rows] = {}
@@ -122,17 +130,13 @@ def tables(
     def table(request: Request) -> pd.DataFrame:
         labelled = [
             _labelled(entry, row)
-            for entry in filter(_is_analysable, request.entries)
+            for entry in filter(attrgetter("has_network"), request.entries)
             for row in found[source.identity(entry), request]
         ]
         names = [*request.entries[0].labels(), "is_target"] if request.entries else []
         return pd.DataFrame(labelled) if labelled else pd.DataFrame(columns=names)
 
     return [table(request) for request in requests]
-
-
-def _is_analysable(entry: Entry) -> bool:
-    return entry.has_network
 
 
 def _labelled(entry: Entry, row: Mapping[str, Any]) -> dict[str, Any]:

@@ -1,7 +1,6 @@
 """A worker's job: bring a node from its parent to the store, for one seed or for many at once."""
 
 import platform
-import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cache, partial
@@ -33,19 +32,6 @@ def _provenance() -> dict[str, Any]:
         | {name: version(name) for name in libraries},
         "device": f"{jax.devices()[0].device_kind} ({platform.machine()})",
     }
-
-
-@cache
-def keep_compiled_updates() -> None:
-    """Have JAX keep its machine code beside the kernel's, which is filed by CPU."""
-    import jax
-
-    from curricle.kernels.cache import cache_folder
-
-    jax.config.update("jax_compilation_cache_dir", str(cache_folder() / "xla"))
-    jax.config.update("jax_persistent_cache_min_compile_time_secs", 0)
-    # With a damaged, full or read-only cache JAX compiles again, which is all that is needed.
-    warnings.filterwarnings("ignore", "Error (reading|writing) persistent compilation cache")
 
 
 def _begin(store: Store, seed: int, node: Node) -> "Session | None":
@@ -97,8 +83,10 @@ def complete_together(store: Store, seeds: Sequence[int], node: Node, tell: Tell
 
 
 def work(store: Store, seeds: Sequence[int], node: Node, tell: Tell) -> None:
-    """What a worker is sent. It alone changes JAX's settings."""
-    keep_compiled_updates()
+    """What a worker is sent."""
+    from curricle.kernels.cache import keep_xla_code
+
+    keep_xla_code()
     if len(seeds) == 1:
         complete(store, seeds[0], node, tell)
     else:
