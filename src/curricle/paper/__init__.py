@@ -1,5 +1,5 @@
 """The paper: its claims, judged on a study, and its nine figures."""
 
-from curricle.paper.pages import sections
+import lazy_loader
 
-__all__ = ["sections"]
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,7 +1,5 @@
 """A study's report: one offline page, and its figures as files."""
 
-from curricle.report import figures
-from curricle.report.blocks import Picture, Section, Table
-from curricle.report.page import write
+import lazy_loader
 
-__all__ = ["Picture", "Section", "Table", "figures", "write"]
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,1 @@
+from .pages import sections as sections
