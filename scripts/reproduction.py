@@ -1,8 +1,8 @@
 """Copy the paper's figures and numbers into docs/results, and print the manual's tables.
 
-    python scripts/reproduction.py PAPER SHORT_EPOCHS ROBUSTNESS
+    python scripts/reproduction.py FOLDER ...
 
-Each argument is a folder whose report has been written.
+Each folder holds one of the paper's studies and its report. The first gives the README's picture.
 """
 
 import shutil
@@ -26,12 +26,12 @@ MARKS = {"holds": "✓", "does not hold": "✗", "inconclusive": "?"}
 COLUMNS = ["curriculum", "seed", "stage", "outcome", "epochs", "updates_to_criterion"]
 
 
-def copy(folder: Path, name: str) -> pd.DataFrame:
-    (target := DOCS / name).mkdir(parents=True, exist_ok=True)
+def copy(results: curricle.Results) -> pd.DataFrame:
+    folder = results.folder
+    (target := DOCS / results.name).mkdir(parents=True, exist_ok=True)
     for path in [*folder.glob("figures/fig?.png"), *folder.glob("figures/robustness.png")]:
         Image.open(path).convert("RGB").quantize(128).save(target / path.name, optimize=True)
     shutil.copy(folder / "figures/claims.csv", target)
-    results = curricle.load(folder)
     (target / "stages.csv").write_text(to_csv(results.table()[[*COLUMNS, *results.swept]]))
     return pd.read_csv(target / "claims.csv")
 
@@ -82,14 +82,15 @@ def front_picture(results: curricle.Results) -> Figure:
         shown, colours = subject.some(4000), {"cmap": CYCLIC, "vmin": -0.7, "vmax": 5.3}
         ax.scatter(x[shown], y[shown], (rates @ readout)[shown], c=time[shown], s=3, **colours)
         ax.set(title=f"After {title}", xticks=[], yticks=[], zticks=[])
-        ax.set(xlabel="Time in trial", zlabel="Running sum")
         ax.view_init(elev=22, azim=-50)
+    figure.supxlabel("Colour: step in the trial. Height: the running sum's readout.", size=9)
     return figure
 
 
 if __name__ == "__main__":
-    names = ("paper", "paper-short-epochs", "paper-robustness")
-    printed, short, robust = map(copy, map(Path, sys.argv[1:]), names)
-    print(side_by_side({"512 batches an epoch": printed, "16 batches an epoch": short}))
-    print(grid(robust))
-    front_picture(curricle.load(sys.argv[1])).savefig(DOCS / "birdcage.png", dpi=120)
+    runs = list(map(curricle.load, sys.argv[1:]))
+    claims = {results.name: copy(results) for results in runs}
+    if "paper-robustness" in claims:
+        print(grid(claims.pop("paper-robustness")))
+    print(side_by_side(claims))
+    front_picture(runs[0]).savefig(DOCS / "birdcage.png", dpi=120)
