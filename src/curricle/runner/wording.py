@@ -56,8 +56,9 @@ def _doubt(cheapest: Any) -> str:
 
 def _close(rivals: list[Any]) -> str:
     names = [row["curriculum"] for row in rivals if row["best_p_value"] >= 0.05]
-    shown = names if len(names) <= _MOST_NAMED else [*names[:_MOST_NAMED], "others"]
-    return f" Its lead over {', '.join(shown)} is within seed noise." if names else ""
+    shown = ", ".join(names[:_MOST_NAMED])
+    more = f" and {len(names) - _MOST_NAMED} more" * (len(names) > _MOST_NAMED)
+    return f" Its lead over {shown}{more} is within seed noise." if names else ""
 
 
 def _answer(rows: list[Any]) -> str:
