@@ -24,8 +24,10 @@ _RULE = (
 
 
 def effect_text(row: Any) -> str:
-    interval = "" if math.isnan(row.low) else f" [{row.low:.2f}, {row.high:.2f}]"
-    return f"{row.effect:.2f}{interval}"
+    """With enough digits to see on which side of zero a small effect's interval ends."""
+    form = ".2g" if abs(row.effect) < 0.05 else ".2f"
+    interval = "" if math.isnan(row.low) else f" [{row.low:{form}}, {row.high:{form}}]"
+    return f"{row.effect:{form}}{interval}"
 
 
 def tally(verdicts: pd.Series) -> str:
