@@ -1,4 +1,4 @@
-"""The kernel against float64 automatic differentiation of the scan."""
+"""The kernels against float64 automatic differentiation of the scan."""
 
 import os
 import subprocess
@@ -205,6 +205,43 @@ def test_vanishing_values_are_flushed_to_zero():
     found = run(True, cell, weights, 2**60 * pulse, None, (d_outputs, 0 * pulse))
     assert np.asarray(found["w_in"]).item() == 0
     assert np.asarray(found["bias"]).item() == pytest.approx(2)
+
+
+@pytest.fixture
+def on_gpu(use_gpu_kernel):
+    """As `run`, but traced apart from the CPU's kernel."""
+    use_gpu_kernel()
+    return partial(run, "gpu")
+
+
+@every_cell
+def test_every_cell_on_a_gpu(cell, on_gpu):
+    arrays = problem(cell, 5, 14, 5, 3, 2, noisy=True, rates=True)
+    assert_close(on_gpu(cell, *arrays), oracle(cell, *arrays))
+
+
+@pytest.mark.parametrize("sizes", [(1, 1, 1, 0, 1), (32, 198, 100), (3, 9, 128)])
+def test_edge_shapes_on_a_gpu(sizes, on_gpu):
+    arrays = problem(CELLS[0], *sizes)
+    assert_close(on_gpu(CELLS[0], *arrays), oracle(CELLS[0], *arrays))
+
+
+def test_on_a_gpu_each_sequences_masked_tail_may_overflow(on_gpu):
+    cell, weights, inputs, (d_outputs,) = runaway(3)
+    inputs[0, 10:] = d_outputs[0, 10:] = inputs[1] = d_outputs[1] = 0
+    found = on_gpu(cell, weights, inputs, None, (d_outputs,))
+    assert np.isfinite(found["outputs"]).all(axis=(1, 2)).tolist() == [False, False, True]
+    exact = oracle(cell, weights, np.ones_like(inputs), None, (d_outputs,))
+    assert_close(found, {name: exact[name] for name in Weights._fields})
+
+
+@every_cell
+def test_every_cell_lowers_for_cuda(cell, use_gpu_kernel):
+    use_gpu_kernel(emulated=False)
+    weights, *rest = problem(cell, 3, 4, 5)
+    population = jax.tree.map(lambda array: np.stack([array, array]), weights)
+    program = jax.jit(jax.vmap(lambda own: run.__wrapped__("gpu", cell, own, *rest)))
+    assert "mosaic_gpu" in program.trace(population).lower(lowering_platforms=("cuda",)).as_text()
 
 
 def check_this_target(width):

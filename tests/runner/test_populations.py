@@ -53,7 +53,7 @@ def ragged(rng, batch_size, steps):
     return inputs, (inputs.cumsum(axis=1)[..., 0] > 0).astype(int)
 
 
-def test_a_gated_cell_on_ragged_batches(tmp_path, monkeypatch):
+def test_a_gated_cell_on_ragged_batches(tmp_path, monkeypatch, use_gpu_kernel):
     training = {"batch_size": 3, "sequence_length": 12, "batches_per_epoch": 6, "max_epochs": 2}
     training |= {"learning_rate": 0.003, "activity_penalty": 0.1, "clip": 0.1, "freeze": ["bias"]}
     study = curricle.Study(
@@ -67,6 +67,7 @@ def test_a_gated_cell_on_ragged_batches(tmp_path, monkeypatch):
     for seed in seeds:
         job.complete(alone, seed, node, lambda news: None)
 
+    use_gpu_kernel()
     calls, threads = [], set()
     run, blocks = population.run_together, Feed.blocks
     monkeypatch.setattr(population, "run_together", lambda *it: calls.append(it) or run(*it))

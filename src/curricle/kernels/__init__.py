@@ -16,6 +16,8 @@ Every cell is one matrix product per step followed by a pointwise rule. From the
     cache      the machine code on disk, ours and XLA's
     bridge     the passes as XLA custom calls
     fused      the `custom_vjp` that JAX sees
+
+`gpu` runs the same cells' rules on a GPU.
 """
 
 from curricle.kernels.fused import fused_rollout

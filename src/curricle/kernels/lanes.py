@@ -6,8 +6,9 @@ An *address* in this package counts floats, not bytes, so that offsets add to it
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import singledispatch
 from typing import Any
 
 from llvmlite import ir
@@ -59,21 +60,21 @@ class Lanes:
             return other
         return Lanes(self.builder, VECTOR([float(other)] * WIDTH))
 
-    def _apply(self, operation: Callable[..., Any], other: Lanes | float) -> Lanes:
-        result = operation(self.value, self.like(other).value, flags=("contract",))
-        return Lanes(self.builder, result)
+    def _apply(self, operation: str, other: Lanes | float) -> Lanes:
+        emit = getattr(self.builder, operation)
+        return Lanes(self.builder, emit(self.value, self.like(other).value, flags=("contract",)))
 
     def __add__(self, other: Lanes | float) -> Lanes:
-        return self._apply(self.builder.fadd, other)
+        return self._apply("fadd", other)
 
     def __sub__(self, other: Lanes | float) -> Lanes:
-        return self._apply(self.builder.fsub, other)
+        return self._apply("fsub", other)
 
     def __mul__(self, other: Lanes | float) -> Lanes:
-        return self._apply(self.builder.fmul, other)
+        return self._apply("fmul", other)
 
     def __truediv__(self, other: Lanes | float) -> Lanes:
-        return self._apply(self.builder.fdiv, other)
+        return self._apply("fdiv", other)
 
     def __rsub__(self, other: float) -> Lanes:
         return self.like(other) - self
@@ -120,6 +121,7 @@ def sigmoid(x: Lanes) -> Lanes:
     return 0.5 * tanh(0.5 * x) + 0.5
 
 
+@singledispatch
 def exp_of_negative(x: Lanes) -> Lanes:
     """exp(x) for x <= 0, as 2^n exp(r) with |r| <= ln(2)/2."""
     builder, x = x.builder, x.at_least(-87.0)

@@ -51,16 +51,21 @@ def scan_rollout(cell: Cell, weights: Weights, inputs: Array, noise: Array | Non
 def kernel_rollout(
     cell: Cell, weights: Weights, inputs: Array, noise_seed: Array, with_rates: bool = False
 ) -> Rollout:
-    """Serves the built-in cells on a CPU, in float32."""
-    from curricle.kernels import fused_rollout  # Numba is slow to import, and a scan needs none
+    """Serves the built-in cells in float32, on a CPU and wherever `gpu.serves` says so."""
+    from curricle.kernels import fused_rollout, gpu  # Numba is slow to import; a scan needs none
 
+    if jax.default_backend() == "cpu":
+        fused = partial(fused_rollout, noise=cell.noise_scale, noise_seed=noise_seed)
+    else:
+        noise = draw_noise(cell, noise_seed, (*inputs.shape[:2], weights.w_rec.shape[1]))
+        fused = partial(gpu.fused_rollout, noise=noise)
     w_in, bias = weights.w_in, weights.bias
     if cell.kind == "gru":  # the candidate's recurrent and input drives are gates of their own
         reset, keep, new = jnp.split(w_in, 3)
         w_in = jnp.concatenate([reset, keep, jnp.zeros_like(new), new])
         reset, keep, new, recalled = jnp.split(bias, 4)
         bias = jnp.concatenate([reset, keep, recalled, new])
-    outputs, rates = fused_rollout(
+    outputs, rates = fused(
         (cell.kind, cell.activation),
         w_rec=weights.w_rec,
         w_in=jnp.column_stack([w_in, bias]),
@@ -68,18 +73,24 @@ def kernel_rollout(
         inputs=inputs,
         leak=cell.leak,
         resting_rate=equations.rates(cell, jnp.zeros(2, jnp.float32))[0],
-        noise=cell.noise_scale,
-        noise_seed=noise_seed,
         with_rates=with_rates,
     )
     return Rollout(outputs + weights.b_out, rates)
+
+
+def _has_kernel(cell: Cell, units: int) -> bool:
+    if not cell.built_in or jax.default_backend() == "cpu":
+        return cell.built_in
+    from curricle.kernels import gpu
+
+    return gpu.serves(cell.gates, units)
 
 
 def rollout(
     cell: Cell, weights: Weights, inputs: Array, noise_seed: Array, *, with_rates: bool = False
 ) -> Rollout:
     """Run (sequences, steps, inputs) through the fastest form that serves the cell and device."""
-    if cell.built_in and jax.default_backend() == "cpu":
+    if _has_kernel(cell, weights.w_rec.shape[1]):
         return kernel_rollout(cell, weights, inputs, noise_seed, with_rates)
     noise = draw_noise(cell, noise_seed, (*inputs.shape[:2], weights.w_rec.shape[1]))
     with jax.default_matmul_precision("highest"):

@@ -1,21 +1,26 @@
-"""Where a tree is trained: a network on each core, or a population on a GPU."""
+"""Where a tree is trained: a network on each core, or populations on a GPU."""
 
 from collections.abc import Iterator, Sequence
+from concurrent.futures import Future
 from contextlib import contextmanager
 from importlib.metadata import entry_points
 
 from curricle.base.errors import InputError, suggest
+from curricle.base.machine import memory_limit
 from curricle.runner.execute import Execution, Work, largest_need, pool_for
 from curricle.runner.progress import Progress
 from curricle.runner.store import Store
 from curricle.runner.tree import Tree
-from curricle.runner.workers import ENVIRONMENT, Pool
+from curricle.runner.workers import ENVIRONMENT, Pool, worker_count
+from curricle.study.checks import WORKER_BYTES
 
 MOST_TOGETHER = 64
+MOST_ON_A_GPU = 8
+GPU_WORKER_BYTES = 8e9  # of the host's memory
 _DEVICES = ("cpu", "gpu")
 _GPU_ENVIRONMENT = ENVIRONMENT | {"JAX_PLATFORMS": "", "XLA_PYTHON_CLIENT_PREALLOCATE": "false"}
-# A scan and its gradient keep more of each step than the fused kernel does.
-_SCAN_OVERHEAD = 2
+# A GPU keeps more of each step than the CPU's kernel does.
+_GPU_OVERHEAD = 4
 
 
 def check_device(device: str) -> None:
@@ -29,11 +34,28 @@ def check_device(device: str) -> None:
         )
 
 
-def _gpu_bytes() -> int | None:
+def _gpu_bytes() -> int:
     import jax
 
     device = jax.devices()[0]
-    return device.memory_stats()["bytes_limit"] if device.platform == "gpu" else None
+    return device.memory_stats()["bytes_limit"] if device.platform == "gpu" else 0
+
+
+def _probe(pool: Pool[Work], tree: Tree) -> list["Future[int]"]:
+    """Start every worker, and have each say how much memory it finds on the GPU."""
+    for _ in range(pool.size):
+        pool.submit(([], tree.children[None][0]), _gpu_bytes)
+    answers = []
+    while pool.busy:
+        answers += [future for _, future in pool.finished()]
+    return answers
+
+
+def gpu_workers(tree: Tree, asked: int | None) -> int:
+    """How many share a GPU. One worker alone cannot draw batches as fast as they are used."""
+    branches = sum(not children for children in tree.children.values())
+    fitting = int(memory_limit() // GPU_WORKER_BYTES)
+    return max(1, min(worker_count(asked), MOST_ON_A_GPU, branches, fitting))
 
 
 class Crew:
@@ -55,14 +77,18 @@ def crew_for(tree: Tree, device: str, workers: int | None) -> Iterator[Crew]:
         with pool_for(tree, workers) as pool:
             yield Crew(tree, pool)
         return
-    with Pool[Work](1, _GPU_ENVIRONMENT) as pool:
-        pool.submit(([], next(iter(tree.nodes.values()))), _gpu_bytes)
-        while not (answers := [future for _, future in pool.finished()]):
-            pass
-        if (fault := answers[0].exception()) or not (memory := answers[0].result()):
-            raise InputError(
-                f"device is gpu, but JAX finds none{f' ({fault})' if fault else ''}; "
-                "check the driver and CUDA_VISIBLE_DEVICES, or train on the cpu"
-            )
-        fitting = max(1, int(memory // (_SCAN_OVERHEAD * largest_need(tree))))
-        yield Crew(tree, pool, min(MOST_TOGETHER, 1 << (fitting.bit_length() - 1)))
+    for size in dict.fromkeys((gpu_workers(tree, workers), 1)):  # a GPU may admit only one process
+        with Pool[Work](size, _GPU_ENVIRONMENT) as pool:
+            answers = _probe(pool, tree)
+            fault = next(filter(None, (answer.exception() for answer in answers)), None)
+            if not fault and (memory := min(answer.result() for answer in answers)):
+                each = _GPU_OVERHEAD * max(1, largest_need(tree) - WORKER_BYTES)
+                fitting = max(1, int(memory // each))
+                together = min(MOST_TOGETHER, 1 << (fitting.bit_length() - 1))
+                pool.size = min(size, fitting // together)
+                yield Crew(tree, pool, together)
+                return
+    raise InputError(
+        f"device is gpu, but JAX finds none{f' ({fault})' if fault else ''}; "
+        "check the driver and CUDA_VISIBLE_DEVICES, or train on the cpu"
+    )

@@ -69,7 +69,7 @@ def complete_together(store: Store, seeds: Sequence[int], node: Node, tell: Tell
 
     sessions = [session for seed in seeds if (session := _begin(store, seed, node))]
     while members := sessions:
-        with Population([session.trainer for session in members]) as population:
+        with Population([session.trainer for session in members], len(seeds)) as population:
             while True:
                 sessions = [
                     session

@@ -17,7 +17,7 @@ from pydantic import BeforeValidator
 from curricle.base.errors import InputError, RunError
 from curricle.base.settings import Natural, Settings
 from curricle.runner import slurm_jobs
-from curricle.runner.devices import MOST_TOGETHER, crew_for
+from curricle.runner.devices import GPU_WORKER_BYTES, MOST_ON_A_GPU, MOST_TOGETHER, crew_for
 from curricle.runner.execute import Execution, largest_need
 from curricle.runner.progress import Progress
 from curricle.runner.store import Store
@@ -27,7 +27,6 @@ from curricle.runner.workers import pack
 MOST_REQUEUES = 100
 _LARGEST_ARRAY = 1000  # SLURM's default limit
 _PARENT_BYTES = 500e6
-_POPULATION_BYTES = 8e9
 
 
 def _minutes(typed: Any) -> Any:
@@ -141,7 +140,9 @@ def submit(
 def _executor(store: Store, tree: Tree, request: Request, device: str) -> Any:
     import submitit
 
-    workers = _POPULATION_BYTES if device == "gpu" else 1.25 * request.cores * largest_need(tree)
+    workers = 1.25 * request.cores * largest_need(tree)
+    if device == "gpu":
+        workers = min(request.cores, MOST_ON_A_GPU) * GPU_WORKER_BYTES
     executor = submitit.SlurmExecutor(
         slurm_jobs.job_folder(store), max_num_timeout=MOST_REQUEUES, max_pickle_size_gb=math.inf
     )

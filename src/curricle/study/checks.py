@@ -11,7 +11,7 @@ from curricle.tasks.scoring import constant_scores
 from curricle.training import Intervention, Stage
 from curricle.training.freezing import trainable
 
-_WORKER_BYTES = 450e6
+WORKER_BYTES = 450e6
 _PROBE_STEPS = 12_800
 
 
@@ -26,7 +26,7 @@ def memory_needed(network: NetworkSettings, stage: Stage) -> float:
     test = training.test_sequences * (2 * bool(cell.noise) * network.units + width)
     snapshots = training.max_epochs // training.snapshot_every if training.snapshot_every else 0
     weights = cell.gates * network.units**2 * (24 + 3 * snapshots)
-    return _WORKER_BYTES + 4 * ((train + test) * training.sequence_length + weights)
+    return WORKER_BYTES + 4 * ((train + test) * training.sequence_length + weights)
 
 
 def check(variant: Variant, passed: set[str]) -> None:

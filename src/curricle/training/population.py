@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import replace
 from functools import partial
 from typing import Any, Self
 
@@ -32,12 +31,15 @@ def outputs_together(program: Program, *stacked: Any) -> jax.Array:
 class Population:
     """Moves trainers of one stage on together. Each may stand at an update of its own.
 
-    The first axis is padded to a power of two, so that members can leave with few compilations.
+    Args:
+        largest: The size that it began with. Below that, the first axis is padded to a power of
+            two, so that members can leave with few compilations.
     """
 
-    def __init__(self, trainers: Sequence[Trainer]) -> None:
-        self._trainers, self._size = trainers, 1 << (len(trainers) - 1).bit_length()
-        self._program = replace(trainers[0].program, fused=False)
+    def __init__(self, trainers: Sequence[Trainer], largest: int) -> None:
+        self._trainers = trainers
+        self._size = min(largest, 1 << (len(trainers) - 1).bit_length())
+        self._program = trainers[0].program
         self._bounds = self._stack([trainer.bounds for trainer in trainers])
         self._state = self._stack([trainer.state for trainer in trainers])
         self._weights = self._stack([trainer.weights for trainer in trainers])

@@ -10,7 +10,7 @@ import optax
 from jax import Array
 
 from curricle.networks import Cell, Weights
-from curricle.networks.rollout import Rollout, everything_of, rollout
+from curricle.networks.rollout import Rollout, rollout
 from curricle.tasks.scoring import weighted_errors
 from curricle.training.batches import Block
 
@@ -30,12 +30,8 @@ class Program:
     clip: float | None
     weight_penalty: float
     activity_penalty: float
-    fused: bool = True
 
     def rollout(self, weights: Weights, inputs: Array, noise_seed: Array) -> Rollout:
-        """A population takes the scan on any device, as the kernel serves one network at a time."""
-        if not self.fused:
-            return everything_of(self.cell, weights, inputs, noise_seed)
         with_rates = bool(self.activity_penalty)
         return rollout(self.cell, weights, inputs, noise_seed, with_rates=with_rates)
 
