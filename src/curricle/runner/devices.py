@@ -15,10 +15,16 @@ from curricle.runner.workers import ENVIRONMENT, Pool, worker_count
 from curricle.study.checks import WORKER_BYTES
 
 MOST_TOGETHER = 64
-MOST_ON_A_GPU = 8
+MOST_ON_A_GPU = 12
 GPU_WORKER_BYTES = 8e9  # of the host's memory
 _DEVICES = ("cpu", "gpu")
-_GPU_ENVIRONMENT = ENVIRONMENT | {"JAX_PLATFORMS": "", "XLA_PYTHON_CLIENT_PREALLOCATE": "false"}
+# Tuning XLA's own matrix products takes most of a compilation, and gains nothing at these sizes.
+_UNTUNED = "--xla_gpu_enable_triton_gemm=false --xla_gpu_autotune_level=0"
+_GPU_ENVIRONMENT = ENVIRONMENT | {
+    "JAX_PLATFORMS": "",
+    "XLA_FLAGS": f"{ENVIRONMENT['XLA_FLAGS']} {_UNTUNED}",
+    "XLA_PYTHON_CLIENT_PREALLOCATE": "false",
+}
 # A GPU keeps more of each step than the CPU's kernel does.
 _GPU_OVERHEAD = 4
 
