@@ -23,9 +23,11 @@ import optax
 import peers
 import torch
 
+from curricle.kernels import gpu
 from curricle.networks import Weights
 from curricle.networks.initial import initial_network
 from curricle.networks.settings import NetworkSettings
+from curricle.runner.devices import UNTUNED
 from curricle.tasks import Integrate
 from curricle.training import Stage, Training
 from curricle.training.batches import Block
@@ -34,7 +36,7 @@ from curricle.training.trainer import Trainer
 
 SETTINGS, STAGE = NetworkSettings(), Stage(Integrate(length=6), Training())
 CELL, UPDATES, RATE = SETTINGS.equation, STAGE.training.record_every, STAGE.training.learning_rate
-TURNS = 7
+TURNS, UNROLL = 7, 18
 
 Round = Callable[[], Any]  # trains for UPDATES updates and returns the recurrent weights
 
@@ -45,8 +47,8 @@ def stack(members: list[Any]) -> Any:
 
 def curricle_trainer(trainers: list[Trainer], block: Block) -> Round:
     state, bounds, counts = stack([(it.state, it.bounds, np.int32(UPDATES)) for it in trainers])
-    train = partial(run_together, trainers[0].program, state, bounds, block, counts)
-    return lambda: train()[1].w_rec.block_until_ready()
+    train = jax.jit(partial(run_together, trainers[0].program), compiler_options=UNTUNED)
+    return lambda: train(state, bounds, block, counts)[1].w_rec.block_until_ready()
 
 
 def jax_trainer(model: Callable[..., jax.Array], weights: Weights, block: Block) -> Round:
@@ -94,7 +96,8 @@ def torch_trainer(weights: Weights, block: Block) -> Round:
     with torch.cuda.stream(side := torch.cuda.Stream()):
         torch.cuda.synchronize()
         update()
-    with torch.cuda.graph(graph := torch.cuda.CUDAGraph(), stream=side):
+    graph = torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph, stream=side, capture_error_mode="thread_local"):
         update()
 
     @torch.no_grad()
@@ -123,7 +126,10 @@ def compare(seeds: int) -> dict[str, float]:
     rounds = {
         "curricle": curricle_trainer(trainers, block),
         "JAX, scan": jax_trainer(peers.jax_scan, weights, block),
-        "JAX, hand-written VJP": jax_trainer(peers.jax_by_hand, weights, block),
+        "JAX, scan, unrolled": jax_trainer(partial(peers.jax_scan, unroll=UNROLL), weights, block),
+        "JAX, hand-written VJP, unrolled": jax_trainer(
+            partial(peers.jax_by_hand, unroll=UNROLL), weights, block
+        ),
         "PyTorch, CUDA graph": torch_trainer(weights, block),
     }
     ours, *others = (np.asarray(run()) - np.asarray(weights.w_rec) for run in rounds.values())
@@ -141,6 +147,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--seeds", type=int, nargs="+", default=[25, 1])
     sizes, ratios = parser.parse_args().seeds, []
+    if not gpu.serves(CELL.gates, SETTINGS.units):
+        raise SystemExit("this needs a GPU that the kernel serves")
     print(f"{jax.devices()[0].device_kind}, JAX {jax.__version__}, PyTorch {torch.__version__}")
     for seeds in sizes:
         times = compare(seeds)

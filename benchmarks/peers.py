@@ -19,7 +19,7 @@ _JAX = {"tanh": jnp.tanh, "relu": jax.nn.relu, "softplus": jax.nn.softplus}
 _TORCH = {"tanh": torch.tanh, "relu": torch.relu, "softplus": torch.nn.functional.softplus}
 
 
-def jax_scan(cell: Cell, weights: Weights, inputs: Array) -> Array:
+def jax_scan(cell: Cell, weights: Weights, inputs: Array, unroll: int = 1) -> Array:
     """A plain scan, left to automatic differentiation."""
     w_rec, sigmoid, activate = weights.w_rec.T, jax.nn.sigmoid, _JAX[cell.activation]
     units, rows = w_rec.shape
@@ -45,16 +45,17 @@ def jax_scan(cell: Cell, weights: Weights, inputs: Array) -> Array:
 
     zeros = jnp.zeros((inputs.shape[1], units))
     start = (activate(zeros) if cell.kind == "current" else zeros, zeros)
-    _, rates = jax.lax.scan(step, start, inputs @ weights.w_in.T + weights.bias[:rows])
+    drives = inputs @ weights.w_in.T + weights.bias[:rows]
+    _, rates = jax.lax.scan(step, start, drives, unroll=unroll)
     return rates @ weights.w_out.T
 
 
-def jax_by_hand(cell: Cell, weights: Weights, inputs: Array) -> Array:
+def jax_by_hand(cell: Cell, weights: Weights, inputs: Array, unroll: int = 1) -> Array:
     """The leaky tanh cell with a hand-written derivative."""
-    return _leaky(cell.leak, weights, inputs)
+    return _leaky(cell.leak, unroll, weights, inputs)
 
 
-def _leaky_forward(leak: float, weights: Weights, inputs: Array) -> tuple[Array, Any]:
+def _leaky_forward(leak: float, unroll: int, weights: Weights, inputs: Array) -> tuple[Array, Any]:
     w_rec = weights.w_rec.T
 
     def step(rate: Array, given: Array) -> tuple[Array, Array]:
@@ -63,11 +64,11 @@ def _leaky_forward(leak: float, weights: Weights, inputs: Array) -> tuple[Array,
         return rate, rate
 
     # A first row of zeros would cost a copy of all the rates; the backward pass does without.
-    _, rates = jax.lax.scan(step, jnp.zeros((inputs.shape[1], len(w_rec))), inputs)
+    _, rates = jax.lax.scan(step, jnp.zeros((inputs.shape[1], len(w_rec))), inputs, unroll=unroll)
     return rates @ weights.w_out.T, (weights, inputs, rates)
 
 
-def _leaky_backward(leak: float, saved: Any, d_outputs: Array) -> tuple[Weights, None]:
+def _leaky_backward(leak: float, unroll: int, saved: Any, d_outputs: Array) -> tuple[Weights, None]:
     weights, inputs, rates = saved
 
     def step(carried: Array, t: Array) -> tuple[Array, Array]:
@@ -77,7 +78,8 @@ def _leaky_backward(leak: float, saved: Any, d_outputs: Array) -> tuple[Weights,
         d_drive = leak * (1 - value**2) * d_rate
         return (1 - leak) * d_rate + d_drive @ weights.w_rec, d_drive
 
-    _, d_drives = jax.lax.scan(step, jnp.zeros_like(rates[0]), jnp.arange(len(rates)), reverse=True)
+    steps = jnp.arange(len(rates))
+    _, d_drives = jax.lax.scan(step, jnp.zeros_like(rates[0]), steps, reverse=True, unroll=unroll)
     summed = partial(jnp.einsum, "tbi,tbj->ij")  # one large product, not one for each step
     with_ones = jnp.concatenate([inputs, jnp.ones_like(inputs[..., :1])], axis=-1)
     d_in, d_rec = summed(with_ones, d_drives).T, summed(d_drives[1:], rates[:-1])
@@ -85,9 +87,9 @@ def _leaky_backward(leak: float, saved: Any, d_outputs: Array) -> tuple[Weights,
     return Weights(d_rec, d_in[:, :-1], d_in[:, -1], d_out, jnp.zeros_like(weights.b_out)), None
 
 
-@partial(jax.custom_vjp, nondiff_argnums=(0,))
-def _leaky(leak: float, weights: Weights, inputs: Array) -> Array:
-    return _leaky_forward(leak, weights, inputs)[0]
+@partial(jax.custom_vjp, nondiff_argnums=(0, 1))
+def _leaky(leak: float, unroll: int, weights: Weights, inputs: Array) -> Array:
+    return _leaky_forward(leak, unroll, weights, inputs)[0]
 
 
 _leaky.defvjp(_leaky_forward, _leaky_backward)

@@ -2,7 +2,8 @@
 
     python scripts/reproduction.py FOLDER ...
 
-Each folder holds one of the paper's studies and its report. The first gives the README's picture.
+Each folder holds one of the paper's studies and its report. A study that is not given keeps its
+published results. `paper` also gives the README's picture.
 """
 
 import shutil
@@ -26,14 +27,17 @@ MARKS = {"holds": "✓", "does not hold": "✗", "inconclusive": "?"}
 COLUMNS = ["curriculum", "seed", "stage", "outcome", "epochs", "updates_to_criterion"]
 
 
-def copy(results: curricle.Results) -> pd.DataFrame:
+def copy(results: curricle.Results) -> None:
     folder = results.folder
     (target := DOCS / results.name).mkdir(parents=True, exist_ok=True)
     for path in [*folder.glob("figures/fig?.png"), *folder.glob("figures/robustness.png")]:
         Image.open(path).convert("RGB").quantize(128).save(target / path.name, optimize=True)
     shutil.copy(folder / "figures/claims.csv", target)
     (target / "stages.csv").write_text(to_csv(results.table()[[*COLUMNS, *results.swept]]))
-    return pd.read_csv(target / "claims.csv")
+
+
+def published(study: str) -> pd.DataFrame:
+    return pd.read_csv(DOCS / study / "claims.csv")
 
 
 def markdown(headings: list[str], rows: list[list[str]]) -> str:
@@ -88,9 +92,9 @@ def front_picture(results: curricle.Results) -> Figure:
 
 
 if __name__ == "__main__":
-    runs = list(map(curricle.load, sys.argv[1:]))
-    claims = {results.name: copy(results) for results in runs}
-    if "paper-robustness" in claims:
-        print(grid(claims.pop("paper-robustness")))
-    print(side_by_side(claims))
-    front_picture(runs[0]).savefig(DOCS / "birdcage.png", dpi=120)
+    for results in map(curricle.load, sys.argv[1:]):
+        copy(results)
+        if results.name == "paper":
+            front_picture(results).savefig(DOCS / "birdcage.png", dpi=120)
+    print(side_by_side({study: published(study) for study in ("paper", "paper-short-epochs")}))
+    print(grid(published("paper-robustness")))

@@ -25,16 +25,23 @@ def launch_on_cpu(body, operands, result, shared_rows):
 
 @pytest.fixture
 def use_gpu_kernel(monkeypatch):
-    """Call it to have new traces take the GPU's kernel, which is emulated if there is no GPU."""
+    """Call it to have new traces take the GPU's kernel, which is emulated if there is no GPU.
+
+    The call returns a list, to which each traced launch is added.
+    """
     import jax
 
     from curricle.kernels import gpu
 
-    def switch(*, emulated=True):
+    def switch(*, emulated=True, generation="9.0"):
+        launches, launch = [], gpu.fused.launch
         if jax.default_backend() == "cpu":
             monkeypatch.setattr(jax, "default_backend", lambda: "gpu")
-            monkeypatch.setattr(gpu, "serves", lambda gates, units: True)
-            if emulated:
-                monkeypatch.setattr(gpu.fused, "launch", launch_on_cpu)
+            launch = launch_on_cpu if emulated else launch
+        monkeypatch.setattr(gpu.launch, "_generation", lambda: generation)
+        monkeypatch.setattr(
+            gpu.fused, "launch", lambda *it, **named: launches.append(it) or launch(*it, **named)
+        )
+        return launches
 
     return switch

@@ -40,7 +40,7 @@ def run(
     Args:
         study: A `Study`, its file, or the name of a bundled one.
         out: The folder for results; by default `runs/` and the study's name.
-        workers: By default one for each core. Results do not depend on it.
+        workers: By default one for each core, up to 12 on a GPU. Results do not depend on it.
         device: "cpu", or "gpu" to train many seeds at once on the first visible GPU.
         report: Also write `report.html` and `figures/`.
         progress: Show progress on stderr.
@@ -53,7 +53,7 @@ def run(
 
     study, tree, store = _prepare(study, out)
     manifest = manifest_of(study, tree)
-    with crew_for(tree, device, workers) as crew:
+    with crew_for(tree, len(study.seeds), device, workers) as crew:
         store.register(manifest)
         crew.train(store, study.seeds, progress=progress)
     results = Results(store, manifest, study)

@@ -13,6 +13,7 @@ import pytest
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
+from curricle.kernels import gpu
 from curricle.kernels.host import TARGET, WIDTH
 from curricle.networks import Cell, Weights
 from curricle.networks.cell import ACTIVATIONS, RATE_CELLS
@@ -233,6 +234,12 @@ def test_on_a_gpu_each_sequences_masked_tail_may_overflow(on_gpu):
     assert np.isfinite(found["outputs"]).all(axis=(1, 2)).tolist() == [False, False, True]
     exact = oracle(cell, weights, np.ones_like(inputs), None, (d_outputs,))
     assert_close(found, {name: exact[name] for name in Weights._fields})
+
+
+def test_the_gpus_kernel_serves_only_what_fits_in_registers(use_gpu_kernel):
+    use_gpu_kernel()
+    for gates, most_units in ((1, 128), (3, 64), (4, 48)):
+        assert gpu.serves(gates, most_units) and not gpu.serves(gates, most_units + 1)
 
 
 @every_cell

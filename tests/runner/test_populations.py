@@ -1,5 +1,6 @@
 """The GPU's way of training, on the CPU."""
 
+import os
 import re
 import threading
 
@@ -53,7 +54,8 @@ def ragged(rng, batch_size, steps):
     return inputs, (inputs.cumsum(axis=1)[..., 0] > 0).astype(int)
 
 
-def test_a_gated_cell_on_ragged_batches(tmp_path, monkeypatch, use_gpu_kernel):
+@pytest.mark.parametrize("generation", ["9.0", "8.0"], ids=["kernel", "scan"])
+def test_a_gated_cell_on_ragged_batches(tmp_path, monkeypatch, use_gpu_kernel, generation):
     training = {"batch_size": 3, "sequence_length": 12, "batches_per_epoch": 6, "max_epochs": 2}
     training |= {"learning_rate": 0.003, "activity_penalty": 0.1, "clip": 0.1, "freeze": ["bias"]}
     study = curricle.Study(
@@ -67,7 +69,9 @@ def test_a_gated_cell_on_ragged_batches(tmp_path, monkeypatch, use_gpu_kernel):
     for seed in seeds:
         job.complete(alone, seed, node, lambda news: None)
 
-    use_gpu_kernel()
+    launches = use_gpu_kernel(generation=generation)
+    population.run_together.clear_cache()
+    population.outputs_together.clear_cache()
     calls, threads = [], set()
     run, blocks = population.run_together, Feed.blocks
     monkeypatch.setattr(population, "run_together", lambda *it: calls.append(it) or run(*it))
@@ -77,11 +81,37 @@ def test_a_gated_cell_on_ragged_batches(tmp_path, monkeypatch, use_gpu_kernel):
     job.complete_together(together, seeds, node, lambda news: None)
     assert_alike(*([store.path(s, node.address) for s in seeds] for store in (together, alone)))
     assert threading.get_ident() not in threads
+    assert bool(launches) == (generation == "9.0")
 
     program = run.lower(*calls[0]).as_text()
     products = re.findall("dot_general.*", program)
     assert products and all("[HIGHEST, HIGHEST]" in product for product in products)
     assert "curricle_rollout" not in program
+
+
+@pytest.mark.parametrize(
+    ("admits", "memory", "workers", "together"),
+    [(9, 80e9, 2, 64), (1, 80e9, 1, 64), (9, 1, 1, 1)],
+    ids=["shared", "exclusive", "small"],
+)
+def test_workers_share_a_gpu_as_far_as_it_lets_them(
+    lab, tmp_path, monkeypatch, admits, memory, workers, together
+):
+    def pretend_gpu():
+        import psutil
+
+        (tmp_path / str(os.getpid())).touch()
+        users = [path for path in tmp_path.iterdir() if psutil.pid_exists(int(path.name))]
+        if len(users) > admits:
+            raise RuntimeError("the device is busy")
+        return memory
+
+    monkeypatch.setattr(devices, "entry_points", lambda group: ["plugin"])
+    monkeypatch.setattr(devices, "memory_limit", lambda: 1e12)
+    monkeypatch.setattr(devices, "_gpu_bytes", pretend_gpu)
+    monkeypatch.setattr(devices, "Crew", lambda tree, pool, together: (pool.size, together))
+    with devices.crew_for(Tree.of(lab.study()), 2, "gpu", workers=8) as crew:
+        assert crew == (workers, together)  # the tree has two branches
 
 
 def test_an_unknown_device_is_refused(lab, tmp_path):

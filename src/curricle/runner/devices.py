@@ -7,26 +7,26 @@ from importlib.metadata import entry_points
 
 from curricle.base.errors import InputError, suggest
 from curricle.base.machine import memory_limit
-from curricle.runner.execute import Execution, Work, largest_need, pool_for
+from curricle.runner.execute import Execution, Work, pool_for
 from curricle.runner.progress import Progress
 from curricle.runner.store import Store
-from curricle.runner.tree import Tree
+from curricle.runner.tree import Node, Tree
 from curricle.runner.workers import ENVIRONMENT, Pool, worker_count
-from curricle.study.checks import WORKER_BYTES
+from curricle.study.checks import WORKER_BYTES, memory_needed
+from curricle.training import Stage
 
 MOST_TOGETHER = 64
-MOST_ON_A_GPU = 12
 GPU_WORKER_BYTES = 8e9  # of the host's memory
+_MOST_ON_A_GPU = 12
 _DEVICES = ("cpu", "gpu")
 # Tuning XLA's own matrix products takes most of a compilation, and gains nothing at these sizes.
-_UNTUNED = "--xla_gpu_enable_triton_gemm=false --xla_gpu_autotune_level=0"
+UNTUNED = {"xla_gpu_enable_triton_gemm": False, "xla_gpu_autotune_level": 0}
+_GPU_FLAGS = [f"--{name}={value}".lower() for name, value in UNTUNED.items()]
 _GPU_ENVIRONMENT = ENVIRONMENT | {
     "JAX_PLATFORMS": "",
-    "XLA_FLAGS": f"{ENVIRONMENT['XLA_FLAGS']} {_UNTUNED}",
+    "XLA_FLAGS": " ".join([ENVIRONMENT["XLA_FLAGS"], *_GPU_FLAGS]),
     "XLA_PYTHON_CLIENT_PREALLOCATE": "false",
 }
-# A GPU keeps more of each step than the CPU's kernel does.
-_GPU_OVERHEAD = 4
 
 
 def check_device(device: str) -> None:
@@ -57,11 +57,20 @@ def _probe(pool: Pool[Work], tree: Tree) -> list["Future[int]"]:
     return answers
 
 
-def gpu_workers(tree: Tree, asked: int | None) -> int:
-    """How many share a GPU. One worker alone cannot draw batches as fast as they are used."""
-    branches = sum(not children for children in tree.children.values())
-    fitting = int(memory_limit() // GPU_WORKER_BYTES)
-    return max(1, min(worker_count(asked), MOST_ON_A_GPU, branches, fitting))
+def _bytes_on_gpu(node: Node) -> float:
+    """For one seed. Unlike a CPU, a GPU stores every step's drives, and a tape of the test too."""
+    network, stage = node.network, node.step.action
+    if not isinstance(stage, Stage):
+        return 1
+    training, units = stage.training, max(128, network.units)  # the kernel pads to this
+    steps = (training.batch_size + training.test_sequences) * training.sequence_length
+    kept = 4 * network.equation.gates + 6
+    return memory_needed(network, stage) - WORKER_BYTES + 4 * kept * units * steps
+
+
+def gpu_workers(tree: Tree, cores: int) -> int:
+    """How many may share a GPU. One worker alone cannot draw batches as fast as they are used."""
+    return min(cores, _MOST_ON_A_GPU, sum(not children for children in tree.children.values()))
 
 
 class Crew:
@@ -76,22 +85,22 @@ class Crew:
 
 
 @contextmanager
-def crew_for(tree: Tree, device: str, workers: int | None) -> Iterator[Crew]:
+def crew_for(tree: Tree, seeds: int, device: str, workers: int | None) -> Iterator[Crew]:
     """Raises `InputError` on entry if the device is not there."""
     check_device(device)
     if device == "cpu":
         with pool_for(tree, workers) as pool:
             yield Crew(tree, pool)
         return
-    for size in dict.fromkeys((gpu_workers(tree, workers), 1)):  # a GPU may admit only one process
+    cores = min(worker_count(workers), max(1, int(memory_limit() // GPU_WORKER_BYTES)))
+    for size in dict.fromkeys((gpu_workers(tree, cores), 1)):  # a GPU may admit only one process
         with Pool[Work](size, _GPU_ENVIRONMENT) as pool:
             answers = _probe(pool, tree)
             fault = next(filter(None, (answer.exception() for answer in answers)), None)
             if not fault and (memory := min(answer.result() for answer in answers)):
-                each = _GPU_OVERHEAD * max(1, largest_need(tree) - WORKER_BYTES)
-                fitting = max(1, int(memory // each))
+                fitting = max(1, int(memory // max(map(_bytes_on_gpu, tree.nodes.values()))))
                 together = min(MOST_TOGETHER, 1 << (fitting.bit_length() - 1))
-                pool.size = min(size, fitting // together)
+                pool.size = min(size, fitting // min(together, seeds))
                 yield Crew(tree, pool, together)
                 return
     raise InputError(

@@ -17,7 +17,7 @@ from pydantic import BeforeValidator
 from curricle.base.errors import InputError, RunError
 from curricle.base.settings import Natural, Settings
 from curricle.runner import slurm_jobs
-from curricle.runner.devices import GPU_WORKER_BYTES, MOST_ON_A_GPU, MOST_TOGETHER, crew_for
+from curricle.runner.devices import GPU_WORKER_BYTES, MOST_TOGETHER, crew_for, gpu_workers
 from curricle.runner.execute import Execution, largest_need
 from curricle.runner.progress import Progress
 from curricle.runner.store import Store
@@ -89,7 +89,7 @@ class _Job:
     def __call__(self, seeds: list[int]) -> None:
         # submitit ignores SIGTERM, and a cancelled job would go on with new workers.
         signal.signal(signal.SIGTERM, signal.SIG_DFL)
-        with crew_for(pickle.loads(self.packed_tree), self.device, self.cores) as crew:
+        with crew_for(pickle.loads(self.packed_tree), len(seeds), self.device, self.cores) as crew:
             crew.train(self.store, seeds)
 
     def checkpoint(self, seeds: list[int]) -> Any:
@@ -142,7 +142,7 @@ def _executor(store: Store, tree: Tree, request: Request, device: str) -> Any:
 
     workers = 1.25 * request.cores * largest_need(tree)
     if device == "gpu":
-        workers = min(request.cores, MOST_ON_A_GPU) * GPU_WORKER_BYTES
+        workers = gpu_workers(tree, request.cores) * GPU_WORKER_BYTES
     executor = submitit.SlurmExecutor(
         slurm_jobs.job_folder(store), max_num_timeout=MOST_REQUEUES, max_pickle_size_gb=math.inf
     )

@@ -13,10 +13,13 @@ _HOPPER = "9.0"  # the one generation on which the kernel has been run
 _MOST_WEIGHTS = 192  # a thread has 255 registers
 
 
+def _generation() -> str | None:
+    return getattr(jax.devices()[0], "compute_capability", None)
+
+
 def serves(gates: int, units: int) -> bool:
     """Whether the kernel can run a built-in cell of this size on the default device."""
-    generation = getattr(jax.devices()[0], "compute_capability", None)
-    return generation == _HOPPER and units <= THREADS and gates * units <= _MOST_WEIGHTS
+    return _generation() == _HOPPER and units <= THREADS and gates * units <= _MOST_WEIGHTS
 
 
 def launch(
