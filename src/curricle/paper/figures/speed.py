@@ -75,7 +75,8 @@ def across_sweep(claims: Mapping[str, pd.DataFrame]) -> tuple[Figure, pd.DataFra
     axes = figure.subplots(1, 2, sharex=True, sharey=True)
     offsets = np.linspace(-0.45, 0.45, len(claims) + 2)[1:-1]
     for ax, (claim, title) in zip(axes, titles.items(), strict=True):
-        for setting, offset, colour, marker in zip(claims, offsets, cycle(COLOURS), cycle("osD^v")):
+        looks = zip(cycle(COLOURS), cycle("osD^vPX*"))
+        for setting, offset, (colour, marker) in zip(claims, offsets, looks, strict=False):
             own = table[(table["claim"] == claim) & (table["setting"] == setting)]
             rows = own["case"].map(cases.index) + offset
             ax.plot(own["effect"], rows, marker, color=colour, ms=4, label=literal(setting))
