@@ -1,7 +1,6 @@
 """Run a study, and open its results."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from curricle.base.errors import InputError
 from curricle.base.files import publish
@@ -12,9 +11,11 @@ from curricle.runner.results import Results
 from curricle.runner.store import Store
 from curricle.runner.tree import Tree
 from curricle.study import Study, template
-
-if TYPE_CHECKING:
-    from curricle.runner.slurm import Submission
+lazy from curricle import paper
+lazy from curricle.report import write
+lazy from curricle.runner import slurm
+lazy from curricle.runner.devices import check_device, crew_for
+lazy from curricle.runner.slurm import Submission
 
 StudyLike = Study | str | Path
 
@@ -49,8 +50,6 @@ def run(
         InputError: The study is at fault, or the device is absent. Nothing was written.
         RunError: Some stages raised. All others are stored.
     """
-    from curricle.runner.devices import crew_for
-
     study, tree, store = _prepare(study, out)
     manifest = manifest_of(study, tree)
     with crew_for(tree, len(study.seeds), device, workers) as crew:
@@ -72,7 +71,7 @@ def submit(
     memory: str | None = None,
     account: str | None = None,
     device: str = "cpu",
-) -> "Submission":
+) -> Submission:
     """Submit the seeds that are neither done nor queued as a SLURM array, and return at once.
 
     Args:
@@ -85,9 +84,6 @@ def submit(
         account: The account to charge.
         device: With "gpu", a job takes one GPU and up to 64 seeds.
     """
-    from curricle.runner import slurm
-    from curricle.runner.devices import check_device
-
     asked = {"partition": partition, "time": time, "cores": cores, "memory": memory}
     request = parse(slurm.Request, asked | {"account": account}, "")
     study, tree, store = _prepare(study, out)
@@ -118,11 +114,7 @@ def load(folder: str | Path, *, study: int = -1) -> Results:
 
 def write_report(results: Results | str | Path, *, workers: int | None = None) -> Path:
     """Write `report.html` and `figures/` into the results' folder, and return the page's path."""
-    from curricle.report import write
-
     results = results if isinstance(results, Results) else load(results)
     if not results.manifest["report"]["paper"]:
         return write(results, workers=workers)
-    from curricle import paper
-
     return write(results, workers=workers, extra=paper.sections(results, workers=workers))

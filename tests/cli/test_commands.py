@@ -25,6 +25,10 @@ def test_checking_a_study_imports_nothing_heavy():
     assert not HEAVY & imported_by("from curricle.cli import main; main(['plan', 'quick'])")
 
 
+def test_a_network_is_checked_for_inspection_before_jax_loads():
+    assert "jax" not in imported_by("from curricle.analysis import inspect")
+
+
 def test_importing_everything_changes_no_global_setting():
     code = """
 import importlib, pkgutil, jax, matplotlib, curricle

@@ -77,8 +77,13 @@ def test_a_plain_rnn_does_not_say_its_activation(saved):
         Network.from_file(saved(Model(nn.RNN).state_dict()))
 
 
-@pytest.mark.parametrize("zipped", [True, False])
-def test_a_checkpoint_of_a_parallel_model_gives_its_network(zipped, saved, outputs):
+def test_the_format_that_pytorch_cannot_load_safely_is_named(saved):
+    path = saved(Model().state_dict(), _use_new_zipfile_serialization=False)
+    with pytest.raises(InputError, match=r"before version 1\.6.*save it again"):
+        Network.from_file(path)
+
+
+def test_a_checkpoint_of_a_parallel_model_gives_its_network(saved, outputs):
     model = Model()
     weights = {f"module.{key}": value for key, value in model.state_dict().items()}
     checkpoint = {
@@ -89,7 +94,7 @@ def test_a_checkpoint_of_a_parallel_model_gives_its_network(zipped, saved, outpu
         "optimizer": {"state": {0: {"exp_avg": torch.ones(15, 5)}}, "param_groups": [{"lr": 1}]},
         "model": {"state_dict": weights},
     }
-    network = Network.from_file(saved(checkpoint, _use_new_zipfile_serialization=zipped))
+    network = Network.from_file(saved(checkpoint))
     np.testing.assert_allclose(outputs(network, INPUTS), model(INPUTS), atol=1e-6)
 
 

@@ -47,7 +47,7 @@ class Page(HTMLParser):
     def __init__(self, path):
         super().__init__()
         self.path, self.sections, self.tags, self._title = path, {}, [], None
-        self.feed(path.read_text(encoding="utf-8"))
+        self.feed(path.read_text())
 
     def handle_starttag(self, tag, attributes):
         self.tags.append(tag)

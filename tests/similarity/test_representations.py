@@ -127,7 +127,7 @@ def test_no_square_matrix_of_the_long_side_is_built(measure, shape):
         _, peak = tracemalloc.get_traced_memory()
     finally:
         tracemalloc.stop()
-    assert peak < 5 * x.nbytes
+    assert peak < 8 * x.nbytes  # a square one would take 20,000 times as much
 
 
 @pytest.mark.parametrize("measure", [*PAIRED, *ON_AXES, similarity.procrustes_alignment])

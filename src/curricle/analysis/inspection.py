@@ -11,8 +11,11 @@ from curricle.base.arrays import Floats
 from curricle.base.errors import InputError
 from curricle.base.seeding import stream
 from curricle.networks import Network
+lazy from curricle import dynamics
+lazy from curricle.analysis.inspection_text import as_data, as_text
+lazy from curricle.dynamics import Plane, flow_field, trajectories
 
-if TYPE_CHECKING:  # JAX loads only once the input has passed its checks
+if TYPE_CHECKING:  # a dataclass would load these, and JAX, before the input has passed its checks
     from curricle.dynamics import Attractor, FixedPoints, FlowField
 
 MOST_STATE_SIZE = 2048  # the search solves with the Jacobian thousands of times
@@ -36,21 +39,17 @@ class Inspection:
 
     network: Network
     inputs: Floats
-    attractors: tuple["Attractor", ...]
+    attractors: tuple[Attractor, ...]
     shares: Floats
-    from_zero: "Attractor"
-    fixed_points: "FixedPoints"
-    flow: "FlowField | Floats"
+    from_zero: Attractor
+    fixed_points: FixedPoints
+    flow: FlowField | Floats
 
     def content(self) -> dict[str, Any]:
         """The findings as JSON data. A complex number is a pair, real part first."""
-        from curricle.analysis.inspection_text import as_data
-
         return as_data(self)
 
     def __repr__(self) -> str:
-        from curricle.analysis.inspection_text import as_text
-
         return as_text(self)
 
 
@@ -70,8 +69,6 @@ def inspect(
             f"the state has {size:,} numbers, past the limit of {MOST_STATE_SIZE:,}; "
             "call dynamics.attractors on a few states of your choice instead"
         )
-    from curricle import dynamics
-
     step, rng, zero = network.step(held), stream("inspection", seed), np.zeros(size)
     random, radius = _random_states(network, held, starts // 2, rng)
     free = dynamics.trajectories(step, random[: starts // _ORBIT_SHARE], steps=_STEPS)
@@ -124,8 +121,6 @@ def _random_states(
     network: Network, held: Floats, count: int, rng: np.random.Generator
 ) -> tuple[Floats, float]:
     """States in a box as wide as the cell's own range, a quarter of them near its centre."""
-    from curricle.dynamics import trajectories
-
     box = rng.uniform(-1, 1, (count, network.cell.state_size(network.units)))
     moves = trajectories(network.step(held), box[: count // 4], steps=1)[:, 1] - box[: count // 4]
     aims = np.abs(box[: count // 4] + moves / network.cell.leak)
@@ -136,8 +131,6 @@ def _random_states(
 
 def _driven(network: Network, held: Floats, rng: np.random.Generator) -> Floats:
     """In many dimensions, random states come nowhere near those that the inputs lead to."""
-    from curricle.dynamics import trajectories
-
     pushes = rng.standard_normal((128, len(held))) * (rng.random((128, 1)) < 0.5)
     zero = np.zeros((1, network.cell.state_size(network.units)))
     if not pushes.size:
@@ -152,9 +145,7 @@ def _sample(paths: Floats, count: int, bound: float, rng: np.random.Generator) -
     return rng.permutation(states[np.abs(states).max(axis=1) <= bound])[:count]
 
 
-def _flow(step: Any, findings: Floats, visited: Floats) -> "FlowField | Floats":
-    from curricle.dynamics import Plane, flow_field, trajectories
-
+def _flow(step: Any, findings: Floats, visited: Floats) -> FlowField | Floats:
     if findings.shape[1] == 1:
         line = np.linspace(-1.2, 1.2, 201) * np.abs([*findings, *visited]).max()
         return np.array([line, trajectories(step, line[:, None], steps=1)[:, 1, 0] - line])

@@ -1,16 +1,14 @@
 """An inspection for people to read, and for programs."""
 
 from collections import Counter
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from curricle.networks import Network
 from curricle.networks.cell import RATE_CELLS
-
-if TYPE_CHECKING:
-    from curricle.analysis.inspection import Inspection
-    from curricle.dynamics import Attractor, Point
+lazy from curricle.analysis.inspection import Inspection
+lazy from curricle.dynamics import Attractor, Point
 
 _MOST_ROWS = 16
 _MOST_VALUES = 4
@@ -20,7 +18,7 @@ def _pairs(values: Any) -> list[list[float]] | None:
     return None if values is None else np.column_stack([values.real, values.imag]).tolist()
 
 
-def _point(network: Network, point: "Point") -> dict[str, Any]:
+def _point(network: Network, point: Point) -> dict[str, Any]:
     return {
         "stability": point.stability,
         "unstable_dims": point.unstable_dims,
@@ -31,7 +29,7 @@ def _point(network: Network, point: "Point") -> dict[str, Any]:
     }
 
 
-def _attractor(found: "Attractor") -> dict[str, Any]:
+def _attractor(found: Attractor) -> dict[str, Any]:
     names = ("kind", "stability", "period", "rotation_number", "exponent", "reason")
     return {name: np.array(getattr(found, name)).item() for name in names} | {
         "multipliers": _pairs(found.multipliers),
@@ -39,7 +37,7 @@ def _attractor(found: "Attractor") -> dict[str, Any]:
     }
 
 
-def as_data(found: "Inspection") -> dict[str, Any]:
+def as_data(found: Inspection) -> dict[str, Any]:
     network, cell, points = found.network, found.network.cell, found.fixed_points
     rate = {"leak": cell.leak, "activation": cell.activation} if cell.kind in RATE_CELLS else {}
     return {
@@ -69,7 +67,7 @@ def _rows(rows: list[str]) -> list[str]:
     return [f"  {row}" for row in (*rows[:_MOST_ROWS], *more)]
 
 
-def _attractor_row(network: Network, found: "Attractor", share: float) -> str:
+def _attractor_row(network: Network, found: Attractor, share: float) -> str:
     row = f"{share:>4.0%}  {found}"
     if found.multipliers is not None:
         row += f", largest multiplier {abs(found.multipliers[0]):.6g}"
@@ -81,7 +79,7 @@ def _attractor_row(network: Network, found: "Attractor", share: float) -> str:
     return row
 
 
-def _attractor_rows(found: "Inspection") -> list[str]:
+def _attractor_rows(found: Inspection) -> list[str]:
     """Each start stops somewhere else on a line attractor, so marginal ones share a row."""
     groups: dict[object, list[int]] = {}
     for row, one in enumerate(found.attractors):
@@ -96,7 +94,7 @@ def _attractor_rows(found: "Inspection") -> list[str]:
     return rows
 
 
-def as_text(found: "Inspection") -> str:
+def as_text(found: Inspection) -> str:
     network, cell, points = found.network, found.network.cell, found.fixed_points
     rate = f" ({cell.activation}, leak {cell.leak:g})" if cell.kind in RATE_CELLS else ""
     held = ", ".join(f"{value:g}" for value in found.inputs)

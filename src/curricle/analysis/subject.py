@@ -48,7 +48,7 @@ class Subject:
     seed: int = 0
 
     @classmethod
-    def of(cls, network: Network, task: Task, *, steps: int = 200) -> "Subject":
+    def of(cls, network: Network, task: Task, *, steps: int = 200) -> Subject:
         """Any network on a task, with no history."""
         task = as_task(task)
         return cls([Lesson(task.kind, task, network, network, steps=steps)])

@@ -110,15 +110,15 @@ class Centred:
         """X axes', for `axes` (k, units)."""
         return (axes @ self.data.T - (axes @ self.offset)[:, None]).T
 
-    def cross(self, other: "Centred") -> Floats:
+    def cross(self, other: Centred) -> Floats:
         """X'Y / (|X| |Y|), of shape (units, other's units)."""
         self.check_paired(other)
         return self._product(other) * (self.total**-0.5 * other.total**-0.5)
 
-    def _product(self, other: "Centred") -> Floats:
+    def _product(self, other: Centred) -> Floats:
         return self.data.T @ other.data - self.samples * self.offset[:, None] * other.offset
 
-    def check_paired(self, other: "Centred") -> None:
+    def check_paired(self, other: Centred) -> None:
         if self.samples != other.samples:
             raise InputError(
                 f"{self.name} has {self.samples} samples and {other.name} {other.samples}; "

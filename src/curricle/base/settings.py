@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any
 
 import numpy as np
 from pydantic import (
@@ -59,10 +59,7 @@ class Settings(BaseModel, metaclass=_Explained):
         return self.model_dump(mode="json", exclude_none=True, **options)
 
 
-S = TypeVar("S", bound=BaseModel)
-
-
-def parse(model: type[S], table: Any, where: str, folder: Path | None = None) -> S:
+def parse[S: BaseModel](model: type[S], table: Any, where: str, folder: Path | None = None) -> S:
     """Check a table found at the dotted key `where`. Relative paths start from `folder`."""
     try:
         return model.model_validate(table, context={"folder": folder or Path()})

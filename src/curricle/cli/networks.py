@@ -14,6 +14,9 @@ import curricle
 from curricle.base.errors import InputError
 from curricle.cli.kinds import tasks
 from curricle.cli.outputs import OUT, check_figure, pairs, write_figure
+lazy from curricle.analysis import inspection
+lazy from curricle.kernels.cache import keep_xla_code
+lazy from curricle.plot.inspection import portrait
 
 
 @contextmanager
@@ -101,9 +104,6 @@ def inspect(
         out: The figure to write; by default a PNG in this folder, named after the file.
         no_figure: Draw nothing.
     """
-    from curricle.analysis import inspection
-    from curricle.kernels.cache import keep_xla_code
-
     check_figure(out)
     try:
         inputs = None if held is None else [float(value) for value in held.split(",")]
@@ -124,8 +124,6 @@ def inspect(
     found = inspection.inspect(network, inputs, starts=starts, seed=seed)
     print(json.dumps(found.content()) if as_json else found, flush=True)
     if not no_figure:
-        from curricle.plot.inspection import portrait
-
         path = write_figure(portrait(found), out or Path(f"{file.stem}-dynamics.png"))
         print(f"Wrote {path}", file=sys.stderr)
 

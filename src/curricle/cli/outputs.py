@@ -3,15 +3,13 @@
 import io
 import itertools
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from cyclopts import Parameter
+lazy from matplotlib.figure import Figure
 
 from curricle.base.errors import InputError
 from curricle.base.files import publish
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+lazy from curricle.plot.style import styled
 
 OUT = Parameter(name=["--out", "-o"])
 _FIGURES = (".png", ".pdf", ".svg")
@@ -34,10 +32,8 @@ def check_figure(path: Path | None) -> None:
         raise InputError(f"{path} exists already; choose another name")
 
 
-def write_figure(figure: "Figure", path: Path) -> Path:
+def write_figure(figure: Figure, path: Path) -> Path:
     """To `path` or, if that holds something else, to the first free name with a number."""
-    from curricle.plot.style import styled
-
     styled(figure.savefig)(buffer := io.BytesIO(), format=path.suffix[1:].lower())
     numbered = (path.with_stem(f"{path.stem}-{number}") for number in itertools.count(2))
     free = next(

@@ -4,6 +4,7 @@ import sys
 from pathlib import Path
 
 import curricle
+lazy from curricle.base.files import to_csv
 
 
 def status(folder: Path, /, *, study: int = -1) -> None:
@@ -24,8 +25,6 @@ def table(folder: Path, /, *, study: int = -1, compare: bool = False) -> None:
         study: Which of the studies run into the folder, from 0; -1 is the latest.
         compare: Print the comparison instead, with a row for each curriculum.
     """
-    from curricle.base.files import to_csv
-
     results = curricle.load(folder, study=study)
     sys.stdout.buffer.write(to_csv(results.compare() if compare else results.table()).encode())
 

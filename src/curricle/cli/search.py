@@ -4,6 +4,7 @@ import sys
 from pathlib import Path
 
 import curricle
+lazy from curricle.search import run
 
 
 def search(
@@ -23,8 +24,6 @@ def search(
         workers: Processes to train in; by default one for each core.
         no_report: Write neither report.html nor figures/.
     """
-    from curricle.search import run
-
     try:
         found = run(study, out, workers=workers)
     except KeyboardInterrupt:

@@ -4,21 +4,22 @@ import shlex
 import sys
 from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import Annotated, Any, Literal
 
 from cyclopts import Group, Parameter
 
 import curricle
 from curricle.base.errors import InputError
-
-if TYPE_CHECKING:
-    from curricle.runner.results import Results
-    from curricle.study import Study
+lazy from curricle.api import submit
+lazy from curricle.cli.comparison import print_comparison
+lazy from curricle.runner.results import Results
+lazy from curricle.runner.workers import head_start
+lazy from curricle.study import Study
 
 _CLUSTER = Parameter(group=Group("SLURM"))
 
 
-def _study(name: str, seeds: int | None) -> "Study":
+def _study(name: str, seeds: int | None) -> Study:
     study = curricle.Study.from_file(name)
     return study if seeds is None else study.with_seeds(seeds)
 
@@ -92,16 +93,12 @@ def run(
     except KeyboardInterrupt:
         print("Interrupted. The same command goes on from here.", file=sys.stderr)
         raise
-    from curricle.cli.comparison import print_comparison
-
     print_comparison(results)
     if not no_report:
         print(f"Wrote {curricle.write_report(results, workers=workers)}", file=sys.stderr)
 
 
-def _train(name: str, seeds: int | None, out: Path | None, **options: Any) -> "Results":
-    from curricle.runner.workers import head_start
-
+def _train(name: str, seeds: int | None, out: Path | None, **options: Any) -> Results:
     if options["device"] != "cpu":
         return curricle.run(_study(name, seeds), out, report=False, **options)
     # While the first worker loads JAX, this process reads the study and loads pandas.
@@ -111,9 +108,7 @@ def _train(name: str, seeds: int | None, out: Path | None, **options: Any) -> "R
         return curricle.run(study, out, report=False, **options)
 
 
-def _submit(study: "Study", out: Path | None, **options: Any) -> None:
-    from curricle.api import submit
-
+def _submit(study: Study, out: Path | None, **options: Any) -> None:
     submission = submit(study, out, **options)
     print(submission)
     follow = "status" if submission.jobs or submission.queued else "report"

@@ -8,6 +8,7 @@ from typing import Any, Literal
 import numpy as np
 import scipy.linalg
 from numpy.typing import NDArray
+lazy from scipy.optimize import linear_sum_assignment
 
 from curricle.base.arrays import Floats
 from curricle.dynamics.system import System
@@ -45,8 +46,6 @@ class Point:
     @cached_property
     def right_eigenvectors(self) -> Complexes:
         """Unit columns R in the order of `eigenvalues`: J R = R diag(eigenvalues)."""
-        from scipy.optimize import linear_sum_assignment
-
         values, vectors = scipy.linalg.eig(self.jacobian)
         # Sorting again could order eigenvalues of equal modulus differently.
         _, order = linear_sum_assignment(abs(self.eigenvalues[:, None] - values))

@@ -3,8 +3,6 @@
 An *address* in this package counts floats, not bytes, so that offsets add to it directly.
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """Recurrent noise, drawn in registers and added straight to a gate's drive."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable
 from dataclasses import dataclass

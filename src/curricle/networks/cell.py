@@ -10,6 +10,7 @@ from pydantic import AfterValidator, ValidationInfo
 from curricle.base import usercode
 from curricle.base.errors import InputError, suggest
 from curricle.base.settings import folder_of
+lazy from curricle.networks.equations import trace
 
 MOST_UNITS = 8192
 MOST_GATES = 8
@@ -56,10 +57,8 @@ class Cell:
         object.__setattr__(self, "gates", GATES.get(self.kind, self.gates))
 
     @classmethod
-    def of(cls, function: Callable[..., Any], units: int, gates: int, noise: float) -> "Cell":
+    def of(cls, function: Callable[..., Any], units: int, gates: int, noise: float) -> Cell:
         """A user's function, once it has been tried on a network of this size."""
-        from curricle.networks.equations import trace
-
         name, digest = usercode.reference(function), trace(function, units, gates)
         return cls(name, noise=noise, gates=gates, digest=digest, function=function)
 

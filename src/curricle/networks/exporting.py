@@ -10,6 +10,7 @@ from curricle.base.errors import InputError
 from curricle.base.files import publish
 from curricle.networks import formats
 from curricle.networks.network import Network
+lazy from curricle.networks.pytorch import as_checkpoint
 
 FORMAT = 1
 SUFFIXES = (".npz", ".safetensors", ".pt", ".pth")
@@ -71,8 +72,6 @@ def check_destination(path: Path) -> None:
 def _encode(network: Network, suffix: str) -> bytes:
     spare, settings = _spare_heads(network), _settings(network)
     if suffix in (".pt", ".pth"):
-        from curricle.networks.pytorch import as_checkpoint
-
         return as_checkpoint(state_dict(network), spare, settings)
     encode = formats.as_npz if suffix == ".npz" else formats.as_safetensors
     return encode(network.weights()._asdict() | spare, settings)

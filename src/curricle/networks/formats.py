@@ -11,8 +11,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+lazy from safetensors import safe_open
+lazy from safetensors.numpy import save
 
 from curricle.base.errors import InputError
+lazy from curricle.networks.pytorch import read_checkpoint
 
 MOST_BYTES = 2_000_000_000  # unpacked
 MOST_ENTRIES = 100_000
@@ -47,11 +50,14 @@ def opened(path: Path) -> Iterator[list[Contents]]:
             with zipfile.ZipFile(path) as archive:
                 check_size(sum(member.file_size for member in archive.infolist()))
                 is_torch = any(name.endswith("/data.pkl") for name in archive.namelist())
-                yield _read_torch(path) if is_torch else [_read_npz(archive)]
+                yield read_checkpoint(path) if is_torch else [_read_npz(archive)]
         elif head.endswith(b"{"):
             yield [_read_safetensors(path)]
         elif head.startswith(b"\x80"):
-            yield _read_torch(path)
+            raise InputError(
+                "is a plain pickle, or a PyTorch file from before version 1.6, and could run code "
+                "if loaded; if you trust it, load it yourself and save it again with torch.save"
+            )
         else:
             raise InputError("is not a .npz, .safetensors or PyTorch file; save it as one")
     except InputError:
@@ -95,7 +101,6 @@ def _read_npz(archive: zipfile.ZipFile) -> Contents:
 
 def _read_safetensors(path: Path) -> Contents:
     import ml_dtypes  # noqa: F401  It teaches NumPy bfloat16.
-    from safetensors import safe_open
 
     file = safe_open(path, framework="numpy")
     check_count(len(names := file.keys()))
@@ -110,12 +115,6 @@ def _read_safetensors(path: Path) -> Contents:
     return Contents(arrays, json.loads(own) if own else metadata)
 
 
-def _read_torch(path: Path) -> list[Contents]:
-    from curricle.networks.pytorch import read_checkpoint
-
-    return read_checkpoint(path)
-
-
 def as_npz(arrays: Mapping[str, NDArray[Any]], settings: Mapping[str, Any]) -> bytes:
     """Each setting is an array too, so that NumPy alone reads all of the file."""
     plain: dict[str, Any] = {
@@ -127,8 +126,6 @@ def as_npz(arrays: Mapping[str, NDArray[Any]], settings: Mapping[str, Any]) -> b
 
 
 def as_safetensors(arrays: Mapping[str, NDArray[Any]], settings: Mapping[str, Any]) -> bytes:
-    from safetensors.numpy import save
-
     # safetensors writes an array's memory as it lies, whatever its strides.
     in_order = {name: np.ascontiguousarray(array) for name, array in arrays.items()}
     return save(in_order, {_SETTINGS_KEY: json.dumps(settings)})

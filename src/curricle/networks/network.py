@@ -4,10 +4,12 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+lazy import jax
+lazy from jax.tree_util import Partial
 
 from curricle.base.arrays import count, finite, with_units
 from curricle.base.errors import InputError, suggest
@@ -15,9 +17,10 @@ from curricle.base.seeding import digest
 from curricle.networks.cell import Cell, Weights
 from curricle.networks.channels import assign_columns
 from curricle.tasks import Batch, Scores, Task, as_task, score
-
-if TYPE_CHECKING:
-    from curricle.networks.rollout import Rollout
+lazy from curricle.networks.equations import advance, rates
+lazy from curricle.networks.exporting import save
+lazy from curricle.networks.importing import read_network
+lazy from curricle.networks.rollout import Rollout, everything_of, outputs_of
 
 
 class Head(NamedTuple):
@@ -83,7 +86,7 @@ class Network:
         activation: str | None = None,
         orientation: str | None = None,
         **options: Any,
-    ) -> "Network":
+    ) -> Network:
         """Read a .npz, .safetensors or PyTorch file. One that `save` wrote needs no options.
 
         Args:
@@ -98,15 +101,11 @@ class Network:
         Raises:
             InputError: With the options to give, if the file leaves something unsaid.
         """
-        from curricle.networks.importing import read_network
-
         given = {"cell": cell, "leak": leak, "activation": activation, "orientation": orientation}
         return read_network(Path(path).expanduser(), given | options, Path())
 
     def save(self, path: str | Path, *, overwrite: bool = False) -> None:
         """Write the weights and the cell's settings as .npz, .safetensors, or .pt for PyTorch."""
-        from curricle.networks.exporting import save
-
         save(self, Path(path).expanduser(), overwrite)
 
     def fingerprint(self) -> str:
@@ -137,7 +136,7 @@ class Network:
         """The weights with the head in use, and with some or all of the input columns."""
         return Weights(self.w_rec, self.w_in[:, columns], self.bias, self.w_out, self.b_out)
 
-    def with_weights(self, **arrays: ArrayLike) -> "Network":
+    def with_weights(self, **arrays: ArrayLike) -> Network:
         """A copy with some of `w_rec`, `w_in`, `bias`, `w_out` and `b_out` replaced."""
         weights = self.weights()._asdict()
         for name, array in arrays.items():
@@ -150,7 +149,7 @@ class Network:
         heads = {name: head if name == self.head else kept for name, kept in self.heads.items()}
         return replace(self, **weights, heads=heads)
 
-    def with_head(self, name: str) -> "Network":
+    def with_head(self, name: str) -> Network:
         """The same network, read out through another of its heads."""
         if name not in self.heads:
             raise InputError(f"the network has no head {name!r}; {suggest(name, self.heads)}")
@@ -170,14 +169,10 @@ class Network:
     @property
     def update(self) -> Callable[[Any, Any], Any]:
         """The JAX function (state, inputs) -> next state, without noise."""
-        from jax.tree_util import Partial
-
         return Partial(_bound(self.cell), self.weights())
 
     def step(self, inputs: ArrayLike | None = None) -> Callable[[Any], Any]:
         """The JAX function state -> next state under constant inputs; by default, none."""
-        from jax.tree_util import Partial
-
         held = np.zeros(len(self.channels)) if inputs is None else np.asarray(inputs, float)
         if held.shape != (len(self.channels),):
             raise InputError(f"inputs has shape {held.shape}; give {len(self.channels)} values")
@@ -185,10 +180,6 @@ class Network:
 
     def read_out(self, states: ArrayLike) -> NDArray[np.float64]:
         """The outputs of the head in use at `states` (..., state size), in float64."""
-        import jax
-
-        from curricle.networks.equations import rates
-
         checked: Any = with_units("states", states, self.cell.state_size(self.units)).astype(float)
         with jax.enable_x64(True):
             return np.asarray(rates(self.cell, checked)) @ self.w_out.T + self.b_out
@@ -197,8 +188,6 @@ class Network:
         self, task: Task, *, sequences: int = 64, steps: int = 200, seed: int = 0
     ) -> Simulation:
         """Run sequences of a task that were used neither to train nor to stop training."""
-        from curricle.networks.rollout import everything_of
-
         task, batch = _unseen(task, sequences, steps, seed)
         head = self.head_for(task)
         weights = (self if head is None else self.with_head(head))._weights_for(task)
@@ -207,10 +196,8 @@ class Network:
         given = (batch.inputs, batch.targets, np.asarray(batch.mask))
         return Simulation(*given, None if head is None else outputs, states, rates, batch.labels)
 
-    def respond(self, inputs: ArrayLike, *, seed: int = 0) -> "Rollout":
+    def respond(self, inputs: ArrayLike, *, seed: int = 0) -> Rollout:
         """The `outputs`, `rates` and `states` for your own inputs (sequences, steps, channels)."""
-        from curricle.networks.rollout import Rollout, everything_of
-
         given = finite("inputs", inputs, "sequences", "steps", "channels").astype(np.float32)
         if given.shape[-1] != len(self.channels):
             raise InputError(f"inputs has {given.shape[-1]} channels; give {len(self.channels)}")
@@ -226,8 +213,6 @@ class Network:
 
     def score(self, task: Task, batch: Batch, *, seed: int = 0) -> Scores:
         """The loss and accuracy on a full batch of a task; `seed` draws the recurrent noise."""
-        from curricle.networks.rollout import outputs_of
-
         if (head := self.head_for(task)) is None:
             raise InputError(
                 f"the network has no head for {task.readout_kind}, only {list(self.heads)}; "
@@ -252,6 +237,4 @@ def _unseen(given: Task, sequences: int, steps: int, seed: int) -> tuple[Task, B
 @cache
 def _bound(cell: Cell) -> Callable[..., Any]:
     """One function object for each cell, so that JAX compiles an analysis once for all networks."""
-    from curricle.networks.equations import advance
-
     return partial(advance, cell)

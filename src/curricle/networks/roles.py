@@ -95,7 +95,7 @@ def assign_roles(tables: Sequence[Contents], named: Roles, ignore: Sequence[str]
     roles["w_rec"] = (recurrent,)
 
     def unused() -> dict[str, Stored]:
-        used = {key for keys in roles.values() for key in keys}
+        used = {*keys for keys in roles.values()}
         return {key: it for key, it in own.items() if not (key in used or _is_ignored(key, ignore))}
 
     def offer(role: str, keys: Sequence[str]) -> None:

@@ -10,6 +10,7 @@ from jax import Array
 from curricle.base.normal import normal
 from curricle.networks import equations
 from curricle.networks.cell import Cell, Weights
+lazy from curricle.kernels import fused_rollout, gpu
 
 
 class Rollout(NamedTuple):
@@ -52,8 +53,6 @@ def kernel_rollout(
     cell: Cell, weights: Weights, inputs: Array, noise_seed: Array, with_rates: bool = False
 ) -> Rollout:
     """Serves the built-in cells in float32, on a CPU and wherever `gpu.serves` says so."""
-    from curricle.kernels import fused_rollout, gpu  # Numba is slow to import; a scan needs none
-
     if jax.default_backend() == "cpu":
         fused = partial(fused_rollout, noise=cell.noise_scale, noise_seed=noise_seed)
     else:
@@ -81,8 +80,6 @@ def kernel_rollout(
 def _has_kernel(cell: Cell, units: int) -> bool:
     if not cell.built_in or jax.default_backend() == "cpu":
         return cell.built_in
-    from curricle.kernels import gpu
-
     return gpu.serves(cell.gates, units)
 
 

@@ -1,5 +1,5 @@
 """The paper: its claims, judged on a study, and its nine figures."""
 
-import lazy_loader
+lazy from curricle.paper.pages import sections
 
-__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+__all__ = ["sections"]

@@ -30,7 +30,7 @@ def by_length(first: str, second: str) -> list[tuple[str, str]]:
     return [(named(first, length), named(second, length)) for length in LENGTHS]
 
 
-AGAINST_SOLO = [pair for family in list(FAMILIES)[1:] for pair in by_length("solo", family)]
+AGAINST_SOLO = [*by_length("solo", family) for family in list(FAMILIES)[1:]]
 
 
 def of(table: pd.DataFrame, curriculum: str) -> pd.DataFrame:

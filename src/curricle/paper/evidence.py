@@ -74,7 +74,7 @@ def gather(results: Results, *, workers: int | None = None) -> Iterator[Evidence
     """The evidence at each point of the sweep, in order."""
     variants, entries = results.manifest["variants"], results.entries()
     asked = [_requests([e for e in entries if e.variant == at]) for at in range(len(variants))]
-    requests = [request for each in asked for request in each.values()]
+    requests = [*each.values() for each in asked]
     found = iter(tables(results.source, requests, workers=workers))
     costs = {"costs": results.costs("epochs")}
     costs["learning_costs"] = results.costs("updates_to_criterion")

@@ -21,7 +21,7 @@ class _Activity(NamedTuple):
     noiseless: NDArray[Any]  # (signs, steps, units)
 
     @classmethod
-    def of(cls, network: Network, subject: Subject) -> "_Activity":
+    def of(cls, network: Network, subject: Subject) -> _Activity:
         task = type(subject.task)(**subject.task.given() | {"sigma": 0.0})
         quiet = network.simulate(task, sequences=16, steps=subject.lesson.steps)
         sign, time = quiet.labels["sign"], quiet.labels["time"]
@@ -34,7 +34,7 @@ class _Activity(NamedTuple):
         ]
         return cls(subject.simulate(network).rates[subject.settled].astype(float), np.array(means))
 
-    def aligned_to(self, other: "_Activity") -> "_Activity":
+    def aligned_to(self, other: _Activity) -> _Activity:
         return _Activity(*map(similarity.procrustes_alignment(self.noisy, other.noisy).apply, self))
 
 

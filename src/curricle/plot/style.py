@@ -3,15 +3,12 @@
 from collections.abc import Callable, Sequence
 from functools import wraps
 from pathlib import Path
-from typing import Any, ParamSpec, TypeVar
+from typing import Any
 
 import matplotlib as mpl
 from cycler import cycler
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-
-P = ParamSpec("P")
-R = TypeVar("R")
 
 # Okabe and Ito's palette, without the yellow that vanishes on white.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
@@ -36,7 +33,7 @@ _STYLE: Any = {
 }
 
 
-def styled(draw: Callable[P, R]) -> Callable[P, R]:
+def styled[**P, R](draw: Callable[P, R]) -> Callable[P, R]:
     """Run a drawing function in curricle's style, leaving the user's own settings as they were."""
 
     @wraps(draw)

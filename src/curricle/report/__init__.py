@@ -1,5 +1,7 @@
 """A study's report: one offline page, and its figures as files."""
 
-import lazy_loader
+lazy from curricle.report import figures
+lazy from curricle.report.blocks import Picture, Section, Table
+lazy from curricle.report.page import write
 
-__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+__all__ = ["Picture", "Section", "Table", "figures", "write"]

@@ -47,7 +47,7 @@ class Fold:
     """Blocks that stay closed until the reader opens them."""
 
     summary: str
-    blocks: Sequence["Block"]
+    blocks: Sequence[Block]
 
 
 @dataclass(frozen=True)

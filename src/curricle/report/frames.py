@@ -31,7 +31,7 @@ class _Cloud(NamedTuple):
     spread_over_time: Floats  # of the mean state at each time in the trial, if trials have times
 
     @classmethod
-    def of(cls, states: Floats, time: NDArray[Any] | None) -> "_Cloud":
+    def of(cls, states: Floats, time: NDArray[Any] | None) -> _Cloud:
         states = np.pad(states - states.mean(axis=0), ((0, 0), (0, max(0, 3 - states.shape[1]))))
         means = states if time is None else pd.DataFrame(states).groupby(time).transform("mean")
         spreads = (one.T @ one / (np.vdot(one, one) or 1) for one in (states, np.asarray(means)))

@@ -30,7 +30,7 @@ class Sample:
     @classmethod
     def of(
         cls, among: Sequence[Entry], budget: float, work: Callable[[Entry], float] = lambda _: 1
-    ) -> "Sample":
+    ) -> Sample:
         """As many whole seeds as the budget allows, lowest first, or else a part of the first."""
         by_seed = defaultdict[int, float](float)
         for entry in among:

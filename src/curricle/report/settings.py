@@ -45,7 +45,7 @@ def _table(headings: Sequence[str], records: Iterable[Mapping[str, Any]]) -> Tab
 def summary(results: Results) -> str:
     """The size of the study, in a line."""
     variants, seeds = results.manifest["variants"], results.manifest["seeds"]
-    curricula = {name for variant in variants for name in variant["curricula"]}
+    curricula = {*variant["curricula"] for variant in variants}
     parts = [plural(len(curricula), "curriculum"), plural(len(seeds), "seed")]
     parts += [f"{plural(len(variants), 'point')} of a sweep"] * bool(results.swept)
     networks = {(one["network"]["units"], one["network"]["cell"]["kind"]) for one in variants}
@@ -55,7 +55,7 @@ def summary(results: Results) -> str:
 
 def settings(results: Results) -> Section:
     variants, entries = results.manifest["variants"], results.entries()
-    steps = [step for one in variants for own in one["curricula"].values() for step in own]
+    steps = [*own for one in variants for own in one["curricula"].values()]
     paths = [
         {name: " \u2192 ".join(step["label"] for step in own)}
         for one in variants

@@ -17,6 +17,7 @@ from curricle.runner.analysis_cache import Cache, cache_key
 from curricle.runner.entries import Entry
 from curricle.runner.subjects import Recipe, Source
 from curricle.runner.workers import Pool, worker_count
+lazy from curricle.kernels.cache import keep_xla_code
 
 Rows = list[dict[str, Any]]
 BUILT_IN = (
@@ -84,8 +85,6 @@ def _measure(recipe: Recipe, calls: Sequence[tuple[Any, Mapping[str, Any], bool]
 
 
 def _measure_in_worker(*job: Any) -> list[Rows]:
-    from curricle.kernels.cache import keep_xla_code
-
     keep_xla_code()
     return _measure(*job)
 

@@ -23,9 +23,9 @@ _COMPUTING = "analysis base dynamics geometry kernels networks rank runner simil
 def _code() -> str:
     """A digest of all the code that a result can depend on."""
     package = Path(__file__).parents[1]
-    files = [path for name in _COMPUTING.split() for path in sorted(package.glob(f"{name}/*.py"))]
+    files = [*sorted(package.glob(f"{name}/*.py")) for name in _COMPUTING.split()]
     libraries = [version(name) for name in ("jax", "numpy", "scipy")]
-    return digest([libraries, [path.read_text(encoding="utf-8") for path in files]])
+    return digest([libraries, [path.read_text() for path in files]])
 
 
 def cache_key(function: Callable[..., Any], options: Mapping[str, Any]) -> str:
@@ -34,7 +34,7 @@ def cache_key(function: Callable[..., Any], options: Mapping[str, Any]) -> str:
             return [value.fingerprint(), value.head]
         return np.asarray(value) if hasattr(value, "__array__") else value
 
-    source = Path(inspect.getfile(function)).read_text(encoding="utf-8")
+    source = Path(inspect.getfile(function)).read_text()
     given = {name: content(value) for name, value in options.items()}
     return digest([source, function.__name__, given])
 

@@ -5,6 +5,8 @@ from concurrent.futures import Future
 from contextlib import contextmanager
 from importlib.metadata import entry_points
 
+lazy import jax
+
 from curricle.base.errors import InputError, suggest
 from curricle.base.machine import memory_limit
 from curricle.runner.execute import Execution, Work, pool_for
@@ -41,13 +43,11 @@ def check_device(device: str) -> None:
 
 
 def _gpu_bytes() -> int:
-    import jax
-
     device = jax.devices()[0]
     return device.memory_stats()["bytes_limit"] if device.platform == "gpu" else 0
 
 
-def _probe(pool: Pool[Work], tree: Tree) -> list["Future[int]"]:
+def _probe(pool: Pool[Work], tree: Tree) -> list[Future[int]]:
     """Start every worker, and have each say how much memory it finds on the GPU."""
     for _ in range(pool.size):
         pool.submit(([], tree.children[None][0]), _gpu_bytes)

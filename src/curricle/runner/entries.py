@@ -78,7 +78,7 @@ def _same(stored: Any, asked: Any) -> bool:
     """Whether a swept value is the one asked for, which may have been typed as text."""
     try:
         return float(stored) == float(asked)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         return str(stored).casefold() == str(label(asked)).casefold()
 
 

@@ -5,7 +5,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cache, partial
 from importlib.metadata import version
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+lazy import jax
 
 from curricle.networks.initial import initial_network
 from curricle.runner import stagefile
@@ -14,9 +16,9 @@ from curricle.runner.store import Store
 from curricle.runner.tree import Node, describe
 from curricle.training import Stage
 from curricle.training.stopping import Record
-
-if TYPE_CHECKING:  # the parent process never loads JAX
-    from curricle.runner.session import Session
+lazy from curricle.kernels.cache import keep_xla_code
+lazy from curricle.runner.session import Session
+lazy from curricle.training.population import Population
 
 # Hears the latest measurement of each seed in training.
 Tell = Callable[[dict[int, Record]], None]
@@ -24,8 +26,6 @@ Tell = Callable[[dict[int, Record]], None]
 
 @cache
 def _provenance() -> dict[str, Any]:
-    import jax
-
     libraries = ("curricle", "jax", "numba", "numpy", "optax")
     return {
         "versions": {"python": platform.python_version()}
@@ -34,10 +34,8 @@ def _provenance() -> dict[str, Any]:
     }
 
 
-def _begin(store: Store, seed: int, node: Node) -> "Session | None":
+def _begin(store: Store, seed: int, node: Node) -> Session | None:
     """A session, if the node is left to train. An intervention is made and stored at once."""
-    from curricle.runner.session import Session
-
     if store.path(seed, node.address).exists():  # another run into this folder was quicker
         return None
     store.path(seed, node.address, "failed").unlink(missing_ok=True)
@@ -65,8 +63,6 @@ def complete(store: Store, seed: int, node: Node, tell: Tell) -> None:
 
 def complete_together(store: Store, seeds: Sequence[int], node: Node, tell: Tell) -> None:
     """As `complete`, in one population. Each seed is stored as soon as it leaves."""
-    from curricle.training.population import Population
-
     sessions = [session for seed in seeds if (session := _begin(store, seed, node))]
     while members := sessions:
         with Population([session.trainer for session in members], len(seeds)) as population:
@@ -84,8 +80,6 @@ def complete_together(store: Store, seeds: Sequence[int], node: Node, tell: Tell
 
 def work(store: Store, seeds: Sequence[int], node: Node, tell: Tell) -> None:
     """What a worker is sent."""
-    from curricle.kernels.cache import keep_xla_code
-
     keep_xla_code()
     if len(seeds) == 1:
         complete(store, seeds[0], node, tell)

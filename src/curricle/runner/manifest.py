@@ -32,7 +32,7 @@ def manifest_of(study: Study, tree: Tree) -> dict[str, Any]:
             "tasks": {name: task.table() for name, task in variant.tasks.items()},
             "fingerprints": {name: task.fingerprint() for name, task in variant.tasks.items()},
             "curricula": {
-                name: list(map(_entry, steps, paths[name]))
+                name: list(map(_entry, steps, paths[name], strict=True))
                 for name, steps in variant.curricula.items()
             },
         }

@@ -32,7 +32,7 @@ class Plan:
     branches: list[Branch]
 
     @classmethod
-    def of(cls, study: Study, tree: Tree, store: Store) -> "Plan":
+    def of(cls, study: Study, tree: Tree, store: Store) -> Plan:
         store.check_format()
         users: Counter[str] = Counter()
         ends: dict[str, list[str]] = {address: [] for address in tree.nodes}

@@ -3,7 +3,9 @@
 from collections.abc import Callable, Mapping
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+lazy import pandas as pd
 
 from curricle.analysis.subject import Subject
 from curricle.base.errors import InputError, suggest
@@ -23,11 +25,11 @@ from curricle.runner.subjects import Source, by_update, load_stage
 from curricle.study import Study
 from curricle.study.variant import normal
 from curricle.tasks import Task, as_task
-
-if TYPE_CHECKING:  # pandas is slow to import, and `status` and `export` need none
-    import pandas as pd
-
-    from curricle.similarity import Pairwise
+lazy from curricle import similarity
+lazy from curricle.runner.analyses import Request, tables
+lazy from curricle.runner.comparison import choose_cost, comparison_table, cost_table
+lazy from curricle.runner.tables import curve_table, stage_table
+lazy from curricle.similarity import Pairwise
 
 Where = Mapping[str, Any] | None
 
@@ -96,25 +98,19 @@ class Results:
         """How far the study has come, as the folder stands now."""
         return Status.of(self.name, read_entries(self.store, self.manifest))
 
-    def table(self) -> "pd.DataFrame":
+    def table(self) -> pd.DataFrame:
         """A row for each curriculum, seed and stage that has ended."""
-        from curricle.runner.tables import stage_table
-
         return stage_table(self._entries, self.swept)
 
-    def curves(self, curriculum: str | None = None, **which: Any) -> "pd.DataFrame":
+    def curves(self, curriculum: str | None = None, **which: Any) -> pd.DataFrame:
         """A row for each measurement of the test set, in the stages that `entries` picks."""
-        from curricle.runner.tables import curve_table
-
         return curve_table(self._entries, self.swept, set(self.entries(curriculum, **which)))
 
-    def costs(self, cost: str | None = None) -> "pd.DataFrame":
+    def costs(self, cost: str | None = None) -> pd.DataFrame:
         """A row for each finished run, with the target and total cost that `compare` charges."""
-        from curricle.runner.comparison import choose_cost, cost_table
-
         return cost_table(self._entries, choose_cost(self._entries, cost))
 
-    def compare(self, cost: str | None = None) -> "pd.DataFrame":
+    def compare(self, cost: str | None = None) -> pd.DataFrame:
         """A row for each curriculum: mean costs, and speed-ups over solo training on its target.
 
         Speed-ups are geometric means over paired seeds, with 95% t intervals, and p-values that are
@@ -125,8 +121,6 @@ class Results:
             cost: "epochs", "updates" or "updates_to_criterion". By default epochs, unless the
                 study's epochs differ in size.
         """
-        from curricle.runner.comparison import choose_cost, comparison_table
-
         return comparison_table(self._entries, choose_cost(self._entries, cost))
 
     def network(
@@ -158,7 +152,7 @@ class Results:
         where: Where = None,
         workers: int | None = None,
         **options: Any,
-    ) -> "pd.DataFrame":
+    ) -> pd.DataFrame:
         """Apply an analysis to every trained stage that matches, in parallel, as a tidy table.
 
         Args:
@@ -167,8 +161,6 @@ class Results:
             workers: By default one for each core. With 1, it runs in this process.
             options: Passed on to the analysis.
         """
-        from curricle.runner.analyses import Request, tables
-
         entries = self.entries(curriculum, seed=seed, stage=stage, where=where)
         if analysis == "scores" and (on := options.get("on")) is not None:
             options["on"] = self.task(on, where=where) if isinstance(on, str) else as_task(on)
@@ -184,13 +176,11 @@ class Results:
         stage: int = -1,
         where: Where = None,
         **options: Any,
-    ) -> "Pairwise":
+    ) -> Pairwise:
         """A measure of `curricle.similarity` between all trained seeds of these curricula.
 
         Every network runs the inputs of the first one's task.
         """
-        from curricle import similarity
-
         subjects = {
             f"{name}, seed {seed}": self.source.recipe(entry).subject()
             for name in curricula

@@ -60,5 +60,5 @@ def serve() -> None:
     try:
         while True:
             _connection.send_bytes(_answer(_connection.recv_bytes()))
-    except (EOFError, OSError):  # the parent is gone
+    except EOFError, OSError:  # the parent is gone
         os._exit(1)

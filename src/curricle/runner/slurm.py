@@ -13,6 +13,9 @@ from io import StringIO
 from typing import Annotated, Any
 
 from pydantic import BeforeValidator
+lazy import submitit
+lazy from submitit.core.utils import FailedJobError
+lazy from submitit.helpers import DelayedSubmission
 
 from curricle.base.errors import InputError, RunError
 from curricle.base.settings import Natural, Settings
@@ -94,8 +97,6 @@ class _Job:
 
     def checkpoint(self, seeds: list[int]) -> Any:
         """What submitit requeues at the time limit: the same job, which resumes from the store."""
-        from submitit.helpers import DelayedSubmission
-
         return DelayedSubmission(self, seeds)
 
 
@@ -113,8 +114,6 @@ def submit(
     store: Store, tree: Tree, seeds: Sequence[int], request: Request, device: str
 ) -> Submission:
     """Submit the seeds that are neither done nor queued."""
-    from submitit.core.utils import FailedJobError
-
     lacking = Execution(store, tree, seeds, Progress(0, show=False)).survey()
     queued = [
         seed for job in slurm_jobs.latest_jobs(store, lacking) if job.queued for seed in job.seeds
@@ -138,8 +137,6 @@ def submit(
 
 
 def _executor(store: Store, tree: Tree, request: Request, device: str) -> Any:
-    import submitit
-
     workers = 1.25 * request.cores * largest_need(tree)
     if device == "gpu":
         workers = gpu_workers(tree, request.cores) * GPU_WORKER_BYTES

@@ -113,7 +113,7 @@ def _opened(path: Path) -> Iterator[tuple[zipfile.ZipFile, dict[str, Any]]]:
                 summary = json.loads(archive.read("summary.json"))
                 check_format(summary["format"], path)
                 yield archive, summary
-        except (InputError, MemoryError):
+        except InputError, MemoryError:
             raise
         except Exception as error:  # a flipped bit can trip any part of the zip reader
             raise DamagedFileError(f"{path} is damaged ({error}); run the study again") from error

@@ -45,7 +45,7 @@ class Status:
     jobs: list[str]
 
     @classmethod
-    def of(cls, name: str, entries: Iterable[Entry]) -> "Status":
+    def of(cls, name: str, entries: Iterable[Entry]) -> Status:
         distinct: dict[tuple[int, str], Entry] = {}
         runs: dict[str, tuple[int, int]] = {}
         for entry in entries:
@@ -65,7 +65,7 @@ class Status:
                     under_way.append(f"{what}: at update {at['updates']:,}, saved {age:,.0f} s ago")
                 with suppress(FileNotFoundError):
                     path = entry.store.path(*key, "failed")
-                    cause = path.read_text(encoding="utf-8").strip().rpartition("\n")[2]
+                    cause = path.read_text().strip().rpartition("\n")[2]
                     failures.append(f"{what}: failed with {cause} (see {path})")
         outcomes = Counter(entry.outcome or "pending" for entry in distinct.values())
         jobs = _job_lines(next(iter(distinct.values())).store, lacking)

@@ -34,7 +34,7 @@ class Store:
     root: Path
 
     @classmethod
-    def of(cls, name: str, out: str | Path | None) -> "Store":
+    def of(cls, name: str, out: str | Path | None) -> Store:
         """The folder `out` or, by default, `runs/` and the study's name."""
         root = (Path("runs", name) if out is None else Path(out)).expanduser().absolute()
         if root.exists() and not root.is_dir():
@@ -119,7 +119,7 @@ class Store:
             stagefile.check_format(manifest["format"], path)
         except InputError:
             raise
-        except (ValueError, KeyError, TypeError):
+        except ValueError, KeyError, TypeError:
             manifest = None
         if not path.stem.endswith(digest(manifest)):
             raise DamagedFileError(f"{path} is damaged; run the study again")

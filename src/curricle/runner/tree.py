@@ -49,7 +49,7 @@ class Tree:
     paths: list[dict[str, list[str]]] = field(default_factory=list)
 
     @classmethod
-    def of(cls, study: Study) -> "Tree":
+    def of(cls, study: Study) -> Tree:
         tree = cls()
         for variant in study.variants:
             root = digest([NUMERICS, variant.network.resolved()])

@@ -15,16 +15,17 @@ from concurrent.futures import Future
 from contextlib import contextmanager, suppress
 from multiprocessing.connection import Connection, Pipe, wait
 from types import CodeType
-from typing import Any, Generic, Self, TypeVar
+from typing import Any, Self
 
 import cloudpickle
+lazy import loky
+lazy from loky import BrokenProcessPool
 
 from curricle.base.errors import InputError
 from curricle.runner.serving import NEWS_SECONDS, tell
 
 __all__ = ["ENVIRONMENT", "Pool", "RemoteError", "head_start", "pack", "tell", "worker_count"]
 
-Tag = TypeVar("Tag")
 
 # One thread makes results independent of the number of cores, and is the fastest use of them.
 ENVIRONMENT = {
@@ -43,8 +44,6 @@ class RemoteError(Exception):
 
 def worker_count(asked: int | None) -> int:
     """As many as were asked for or, by default, one for each core that this process may use."""
-    import loky
-
     if asked is not None and asked < 1:
         raise InputError(f"workers is {asked}, but should be at least 1")
     return asked or loky.cpu_count()
@@ -94,9 +93,7 @@ class _Worker:
     def receive(self) -> tuple[str, Any]:
         try:
             return self.connection.recv()
-        except (EOFError, OSError):
-            from loky import BrokenProcessPool
-
+        except EOFError, OSError:
             self.stop()
             code = self.process.returncode
             how = signal.strsignal(-code) if code < 0 else f"exit code {code}"
@@ -122,7 +119,7 @@ def head_start(*modules: str) -> Iterator[None]:
             _spares.pop().stop()
 
 
-class Pool(Generic[Tag]):
+class Pool[Tag]:
     """Up to `size` workers, started as jobs need them. Leaving the context ends them at once."""
 
     def __init__(self, size: int, environment: Mapping[str, str] = ENVIRONMENT) -> None:
@@ -157,7 +154,7 @@ class Pool(Generic[Tag]):
         self._workers.append(_spares.pop() if takes_spare else _Worker(self._environment))
         return self._workers[-1]
 
-    def finished(self) -> Iterator[tuple[Tag, "Future[Any]"]]:
+    def finished(self) -> Iterator[tuple[Tag, Future[Any]]]:
         """The jobs that end within a moment. One whose worker died raises `BrokenProcessPool`."""
         ready = wait(list(self._busy), NEWS_SECONDS)
         for tag, worker in [entry for key, entry in self._busy.items() if key in ready]:

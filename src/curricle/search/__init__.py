@@ -1,5 +1,15 @@
 """Find a cheaper curriculum, and measure which tasks prepare for which."""
 
-import lazy_loader
+lazy from curricle.search.driver import Search, run
+lazy from curricle.search.record import SearchRecord, record_of
+lazy from curricle.search.transfer import Transfer, transfer_matrix, transfer_of
 
-__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+__all__ = [
+    "Search",
+    "SearchRecord",
+    "Transfer",
+    "record_of",
+    "run",
+    "transfer_matrix",
+    "transfer_of",
+]

@@ -58,7 +58,7 @@ class Menu:
     lessons: tuple[Lesson, ...]
 
     @classmethod
-    def of(cls, problem: Problem, solo_cost: int) -> "Menu":
+    def of(cls, problem: Problem, solo_cost: int) -> Menu:
         epoch = problem.epoch
         grain = min(epoch, problem.variant.training.record_every)
         lengths = problem.settings.leave_after or [

@@ -28,7 +28,7 @@ def bundled_names() -> list[str]:
 
 def template() -> str:
     """A commented study to start from."""
-    return Path(__file__).with_name("template.toml").read_text(encoding="utf-8")
+    return Path(__file__).with_name("template.toml").read_text()
 
 
 def locate(name: str | Path) -> Path:

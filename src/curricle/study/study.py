@@ -94,7 +94,7 @@ class Study:
         self._check_size()
 
     @classmethod
-    def from_file(cls, path: str | Path) -> "Study":
+    def from_file(cls, path: str | Path) -> Study:
         """Read a TOML file, or a bundled study by its name."""
         found = file.locate(path)
         try:
@@ -106,7 +106,7 @@ class Study:
         study.source = source
         return study
 
-    def with_seeds(self, seeds: int | Sequence[int]) -> "Study":
+    def with_seeds(self, seeds: int | Sequence[int]) -> Study:
         """The same study from other seeds: a number of them, or a list."""
         study = copy.copy(self)
         study.seeds = parse(Outline, {"seeds": seeds}, "").seeds

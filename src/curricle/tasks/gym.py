@@ -4,6 +4,7 @@ import warnings
 from functools import cache
 from importlib.metadata import version
 from typing import Any
+lazy from unittest.mock import patch
 
 import numpy as np
 
@@ -13,6 +14,8 @@ from curricle.base.settings import Natural
 from curricle.tasks.probed import PROBE_SEQUENCES, PROBE_STEPS, Probed
 from curricle.tasks.task import Batch
 
+_INSTALL = 'pip install ".[neurogym]" && pip install --no-deps neurogym'
+
 
 @cache
 def _registered(typed: str) -> Any:
@@ -21,7 +24,7 @@ def _registered(typed: str) -> Any:
         import gymnasium
         import neurogym  # noqa: F401  (importing it registers its tasks)
     except ImportError as error:
-        raise InputError(f'{error}; in the checkout, run pip install ".[neurogym]"') from None
+        raise InputError(f"{error}; in the checkout, run {_INSTALL}") from None
     known = gymnasium.registry
     if not (spec := known.get(typed) or known.get(f"{typed}-v0")):
         own = [name for name, it in known.items() if str(it.entry_point).startswith("neurogym")]
@@ -48,8 +51,6 @@ class NeuroGym(Probed):
         `env.seed` is not enough: some tasks draw as they are built, and some keep a schedule or a
         generator that it does not reach.
         """
-        from unittest.mock import patch  # slow to import
-
         create, defaults = _registered(self.id)
         legacy = np.random.RandomState(rng.bit_generator)
         with (

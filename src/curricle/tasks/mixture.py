@@ -97,7 +97,7 @@ class Mixture(Task):
 
     @cached_property
     def _layout(self) -> _Layout:
-        inputs = list(dict.fromkeys(name for it in self.tasks for name in it.task.channels))
+        inputs = list(dict.fromkeys(*it.task.channels for it in self.tasks))
         rules = [f"rule_{name}" for name in self.names] if self.rules else []
         if taken := set(inputs) & set(rules):
             raise InputError(f"the input {min(taken)} has the name of a rule; rename it")

@@ -39,7 +39,7 @@ class Batch:
     scored: NDArray[np.bool_] | bool = True
     labels: Mapping[str, NDArray[Any]] = field(default_factory=dict)
 
-    def full(self) -> "Batch":
+    def full(self) -> Batch:
         """The same batch in float32, with everything broadcast to its whole shape."""
         steps = self.inputs.shape[:2]
         mask = np.broadcast_to(np.asarray(self.mask, np.float32), self.targets.shape)

@@ -7,6 +7,7 @@ from typing import Annotated, Any, Self
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import Discriminator, Field, Tag, model_validator
+lazy from scipy.linalg import eig
 
 from curricle.base.errors import InputError
 from curricle.base.seeding import stream
@@ -105,8 +106,6 @@ def _random_frame(rng: np.random.Generator, shape: tuple[int, ...]) -> NDArray[A
 
 def _oscillations(matrix: NDArray[Any], pairs: int) -> NDArray[Any]:
     """The part of a matrix that lies in its most oscillatory pairs of eigenmodes."""
-    from scipy.linalg import eig
-
     values, left, right = eig(matrix, left=True)
     # Float32 weights leave every real or zero eigenvalue with an imaginary part of rounding size.
     chosen = [

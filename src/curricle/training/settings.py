@@ -43,7 +43,7 @@ class Criterion(Settings):
             raise InputError("a fixed number of updates takes no epochs or worst; remove them")
         return self
 
-    def over(self, usual: "Criterion") -> "Criterion":
+    def over(self, usual: Criterion) -> Criterion:
         """This criterion, with what it leaves unsaid taken from another."""
         own = self.content()
         inherited = usual.content(exclude=set(_GOALS) if own.keys() & _GOALS else None)

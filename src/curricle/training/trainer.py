@@ -45,7 +45,9 @@ class Trainer:
 
         shapes = Weights(*(array.shape for array in self.start.weights()))
         chosen = trainable(training, shapes, self.start.channels)
-        free = Weights(*map(np.logical_and, chosen, connections(settings, seed, before.lesioned)))
+        free = Weights(
+            *map(np.logical_and, chosen, connections(settings, seed, before.lesioned), strict=True)
+        )
         free = free._replace(w_in=free.w_in[:, self._columns])
         self.bounds = jax.device_put(Bounds(self.weights, free, unit_signs(settings)))
 

@@ -6,6 +6,7 @@ from typing import Any
 import jax
 import jax.numpy as jnp
 from jax import Array
+lazy from jax.experimental.pallas import mosaic_gpu
 
 from curricle.kernels.gpu.threads import THREADS
 
@@ -26,8 +27,6 @@ def launch(
     body: Callable[..., None], operands: list[Array], result: tuple[int, ...], shared_rows: int
 ) -> Array:
     """`body` gets a sequence's number and references to the operands, result and shared memory."""
-    from jax.experimental.pallas import mosaic_gpu
-
     # Either kind of lowering serves; this one is ten times as quick.
     options = mosaic_gpu.CompilerParams(lowering_semantics=mosaic_gpu.LoweringSemantics.Lane)
 

@@ -71,7 +71,7 @@ def backward(recurrence: Recurrence, sequence: Array, *references: Any) -> None:
     a masked tail cannot spread.
     """
     (rule, leak, units), (rows, zeros, ends, tape, given, d_drives, shared) = recurrence, references
-    weights = [row for gate in range(rule.gates) for row in _rows(rows, gate)]
+    weights = [*_rows(rows, gate) for gate in range(rule.gates)]
     zero, end = zeros[...], ends[sequence]
 
     def keep(t: Array, values: list[Array]) -> None:

@@ -1,7 +1,5 @@
 """The arithmetic of `Lanes` on a JAX vector that has one number in each thread of a block."""
 
-from __future__ import annotations
-
 import operator
 from collections.abc import Iterable
 
