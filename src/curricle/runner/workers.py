@@ -14,7 +14,8 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import Future
 from contextlib import contextmanager, suppress
 from multiprocessing.connection import Connection, Pipe, wait
-from types import CodeType
+from operator import getitem
+from types import CodeType, LazyImportType
 from typing import Any, Self
 
 import cloudpickle
@@ -55,6 +56,8 @@ class _Pickler(cloudpickle.Pickler):
     def reducer_override(self, value: Any) -> Any:
         if isinstance(value, CodeType):
             return marshal.loads, (marshal.dumps(value),)
+        if isinstance(value, LazyImportType):  # it has no pickle, so send what it stands for
+            return getitem, ([value.resolve()], 0)
         return super().reducer_override(value)
 
 

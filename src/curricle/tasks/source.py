@@ -7,7 +7,7 @@ import sysconfig
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
-from types import CodeType, FunctionType, ModuleType
+from types import CodeType, FunctionType, LazyImportType, ModuleType
 from typing import Any
 
 import numpy as np
@@ -57,6 +57,9 @@ class _Describer:
         self._seen: dict[int, tuple[Any, str]] = {}  # holds each value, so that no id is reused
 
     def __call__(self, value: Any) -> str:
+        if isinstance(value, LazyImportType):  # what it stands for counts, used yet or not
+            with suppress(ImportError):
+                value = value.resolve()
         if value is None or isinstance(value, str | bytes | int | float | complex):
             return repr(value)
         if id(value) not in self._seen:
