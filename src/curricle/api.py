@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from curricle.base.errors import InputError
-from curricle.base.files import publish
+from curricle.base.files import publish, typed_path
 from curricle.base.settings import parse
 from curricle.runner.manifest import manifest_of
 from curricle.runner.plan import Plan
@@ -95,7 +95,7 @@ def submit(
 
 def new(path: str | Path) -> None:
     """Write a commented study to start from. An existing file is left alone."""
-    if (file := Path(path).expanduser()).exists():
+    if (file := typed_path(path)).exists():
         raise InputError(f"{path} exists already; choose another name")
     publish(file, template().encode())
 
@@ -108,7 +108,7 @@ def plan(study: StudyLike, out: str | Path | None = None) -> Plan:
 
 def load(folder: str | Path, *, study: int = -1) -> Results:
     """The results in a folder: of the latest study run into it or, counting from 0, of another."""
-    store = Store(Path(folder).expanduser().absolute())
+    store = Store(typed_path(folder).absolute())
     return Results(store, store.manifest(study))
 
 

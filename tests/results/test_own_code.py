@@ -107,3 +107,12 @@ def test_a_tilde_is_the_home_folder(tmp_path, monkeypatch):
         "trials.png",
         "trials.pdf",
     }
+
+
+def test_a_tilde_before_no_user_is_part_of_the_name(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    curricle.new("~draft.toml")
+    assert (tmp_path / "~draft.toml").is_file()
+    assert curricle.plan("~draft.toml", "~results").done == 0
+    with pytest.raises(InputError, match="~results"):
+        curricle.load("~results")

@@ -13,6 +13,11 @@ _STALE_SECONDS = 3600
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
+def typed_path(text: str | Path) -> Path:
+    """As a shell reads it. Unlike `Path.expanduser`, it leaves a `~name` that is no user alone."""
+    return Path(os.path.expanduser(text))  # noqa: PTH111
+
+
 def publish(path: Path, content: bytes, *, overwrite: bool = False) -> None:
     """Make `path` appear whole or not at all. Without `overwrite`, the first writer wins."""
     path.parent.mkdir(parents=True, exist_ok=True)

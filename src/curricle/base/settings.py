@@ -17,6 +17,7 @@ from pydantic import (
 )
 
 from curricle.base.errors import InputError, suggest
+from curricle.base.files import typed_path
 from curricle.base.seeding import digest
 
 if TYPE_CHECKING:
@@ -108,7 +109,7 @@ def _refuse_truth_values(value: Any) -> Any:
 
 def _load_array(value: Any, info: ValidationInfo) -> np.ndarray:
     if isinstance(value, str | Path):
-        path = folder_of(info) / Path(value).expanduser()
+        path = folder_of(info) / typed_path(value)
         try:
             with path.open("rb") as file:
                 value = np.lib.format.read_array(file, allow_pickle=False)

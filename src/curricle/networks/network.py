@@ -13,6 +13,7 @@ lazy from jax.tree_util import Partial
 
 from curricle.base.arrays import count, finite, with_units
 from curricle.base.errors import InputError, suggest
+from curricle.base.files import typed_path
 from curricle.base.seeding import digest
 from curricle.networks.cell import Cell, Weights
 from curricle.networks.channels import assign_columns
@@ -102,11 +103,11 @@ class Network:
             InputError: With the options to give, if the file leaves something unsaid.
         """
         given = {"cell": cell, "leak": leak, "activation": activation, "orientation": orientation}
-        return read_network(Path(path).expanduser(), given | options, Path())
+        return read_network(typed_path(path), given | options, Path())
 
     def save(self, path: str | Path, *, overwrite: bool = False) -> None:
         """Write the weights and the cell's settings as .npz, .safetensors, or .pt for PyTorch."""
-        save(self, Path(path).expanduser(), overwrite)
+        save(self, typed_path(path), overwrite)
 
     def fingerprint(self) -> str:
         """A digest of all but the cell."""

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from curricle.base.errors import InputError
+from curricle.base.files import typed_path
 from curricle.networks.cell import RATE_CELLS, Cell
 from curricle.networks.importing import read_network
 from curricle.networks.network import Head, Network
@@ -22,7 +23,7 @@ def read_start(table: Mapping[str, Any], folder: Path) -> Network:
             raise InputError('start names no file; give start = "a.npz" or { file = "a.pt", ... }')
         usual = {name: table[name] for name in ("cell", "leak", "activation") if name in table}
         try:
-            start = read_network(folder / Path(file).expanduser(), options, folder, usual)
+            start = read_network(folder / typed_path(file), options, folder, usual)
         except InputError as error:
             raise InputError(f"start: {error}") from error.__cause__
 

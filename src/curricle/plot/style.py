@@ -10,6 +10,8 @@ from cycler import cycler
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from curricle.base.files import typed_path
+
 # Okabe and Ito's palette, without the yellow that vanishes on white.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
 GREY = "#777777"
@@ -61,7 +63,7 @@ def literal(text: object) -> str:
 @styled
 def save(figure: Figure, stem: str | Path, formats: Sequence[str] = ("png", "pdf")) -> None:
     """Write `stem.png` and `stem.pdf`."""
-    stem = Path(stem).expanduser()
+    stem = typed_path(stem)
     stem.parent.mkdir(parents=True, exist_ok=True)
     for suffix in formats:
         figure.savefig(f"{stem}.{suffix}")

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from curricle.base.errors import InputError
-from curricle.base.files import publish, sweep_drafts
+from curricle.base.files import publish, sweep_drafts, typed_path
 from curricle.base.seeding import digest
 from curricle.runner import stagefile
 from curricle.runner.stagefile import DamagedFileError, StoredStage
@@ -36,7 +36,7 @@ class Store:
     @classmethod
     def of(cls, name: str, out: str | Path | None) -> Store:
         """The folder `out` or, by default, `runs/` and the study's name."""
-        root = (Path("runs", name) if out is None else Path(out)).expanduser().absolute()
+        root = typed_path(Path("runs", name) if out is None else out).absolute()
         if root.exists() and not root.is_dir():
             raise InputError(f"{out or root} is a file; give a folder for the results")
         return cls(root)

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from curricle.base.errors import InputError, suggest
+from curricle.base.files import typed_path
 
 _BUNDLED = Path(__file__).parent / "bundled"
 _MOST_BYTES = 4_000_000
@@ -33,7 +34,7 @@ def template() -> str:
 
 def locate(name: str | Path) -> Path:
     """The file of that name or, if there is none, the bundled study."""
-    path = Path(name).expanduser()
+    path = typed_path(name)
     if path.is_file():
         return path
     if str(name) in bundled_names():

@@ -11,6 +11,7 @@ from pydantic import BeforeValidator, Field
 
 from curricle.base import usercode
 from curricle.base.errors import InputError
+from curricle.base.files import typed_path
 from curricle.base.settings import Settings, Whole, parse
 from curricle.study import checks, file, sweep
 from curricle.study.variant import Variant, resolve
@@ -82,7 +83,7 @@ class Study:
     """
 
     def __init__(self, *, name: str = "study", folder: str | Path = ".", **tables: Any) -> None:
-        self.name, self.folder = name, Path(folder).expanduser().resolve()
+        self.name, self.folder = name, typed_path(folder).resolve()
         self.source: str | None = None
         self.outline = outline = parse(Outline, tables, "")
         self.seeds: tuple[int, ...] = outline.seeds
