@@ -6,17 +6,12 @@ import time
 from collections.abc import Callable, Mapping
 from functools import cache
 
+from curricle.runner.workers import ENVIRONMENT
+
 # On one core, the process's CPU clock is exact whichever of its threads does the work.
 os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
-# The libraries read these as they load.
-os.environ.update(
-    NPROC="1",
-    OMP_NUM_THREADS="1",
-    OPENBLAS_NUM_THREADS="1",
-    MKL_NUM_THREADS="1",
-    JAX_PLATFORMS="cpu",
-    XLA_FLAGS="--xla_cpu_multi_thread_eigen=false",
-)
+# Every side runs as a worker does. The libraries read these as they load.
+os.environ.update(ENVIRONMENT)
 # Keep freed memory, so that no side pays for fresh pages in every call: glibc's
 # M_TRIM_THRESHOLD, M_MMAP_MAX and M_ARENA_MAX.
 for _option, _value in ((-1, -1), (-4, 0), (-8, 1)):

@@ -26,7 +26,7 @@ UNTUNED = {"xla_gpu_enable_triton_gemm": False, "xla_gpu_autotune_level": 0}
 _GPU_FLAGS = [f"--{name}={value}".lower() for name, value in UNTUNED.items()]
 _GPU_ENVIRONMENT = ENVIRONMENT | {
     "JAX_PLATFORMS": "",
-    "XLA_FLAGS": " ".join([ENVIRONMENT["XLA_FLAGS"], *_GPU_FLAGS]),
+    "XLA_FLAGS": " ".join(_GPU_FLAGS),
     "XLA_PYTHON_CLIENT_PREALLOCATE": "false",
 }
 
