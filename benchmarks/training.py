@@ -39,6 +39,12 @@ FLOPS = 6 * SETTINGS.units**2 * STAGE.training.batch_size * STEPS
 Round = Callable[[], float]  # trains for UPDATES updates and returns the test loss
 
 
+def own_cell(weights: Weights, state: jax.Array, inputs: jax.Array) -> jax.Array:
+    """The same cell as a user would write it, which trains without the kernel."""
+    drive = weights.w_rec @ state + weights.w_in @ inputs + weights.bias
+    return (1 - CELL.leak) * state + CELL.leak * jnp.tanh(drive)
+
+
 def curricle_round(trainer: Trainer) -> float:
     trainer.train_until(trainer.update + UPDATES)
     return trainer.measure().loss
@@ -108,10 +114,14 @@ def main() -> None:
     seconds = parser.parse_args().seconds
 
     torch.set_flush_denormal(True)  # as XLA does
-    trainer = Trainer(STAGE, SETTINGS, initial_network(SETTINGS, 0), seed=0, position=0)
+    trainer, own = (
+        Trainer(STAGE, settings, initial_network(settings, 0), seed=0, position=0)
+        for settings in (SETTINGS, NetworkSettings(cell=own_cell, init="identity"))
+    )
     weights = trainer.start.weights()
     rounds = {
         "curricle": partial(curricle_round, trainer),
+        "curricle, your own cell": partial(curricle_round, own),
         "JAX, scan": jax_trainer(peers.jax_scan, weights),
         "JAX, hand-written VJP": jax_trainer(peers.jax_by_hand, weights),
         "PyTorch, loop": torch_trainer(weights),
