@@ -20,7 +20,7 @@ from curricle import geometry
 from curricle.base.files import to_csv
 from curricle.paper.claims import CLAIMS
 from curricle.paper.pages import effect_text, tally
-from curricle.plot.style import CYCLIC, styled
+from curricle.plot.style import COLOURS, styled
 
 DOCS = Path(__file__).parents[1] / "docs" / "results"
 MARKS = {"holds": "✓", "does not hold": "✗", "inconclusive": "?"}
@@ -83,8 +83,8 @@ def front_picture(results: curricle.Results) -> Figure:
         means = pd.DataFrame(rates - np.outer(rates @ readout, readout)).groupby(time).mean()
         x, y = (rates @ geometry.pca(means, components=2).axes.T).T
         ax = figure.add_subplot(1, 2, place + 1, projection="3d", zlim=(-3.5, 3.5))
-        shown, colours = subject.some(4000), {"cmap": CYCLIC, "vmin": -0.7, "vmax": 5.3}
-        ax.scatter(x[shown], y[shown], (rates @ readout)[shown], c=time[shown], s=3, **colours)
+        shown, colours = subject.some(4000), np.take(COLOURS, time)
+        ax.scatter(x[shown], y[shown], (rates @ readout)[shown], c=colours[shown], s=3)
         ax.set(title=f"After {title}", xticks=[], yticks=[], zticks=[])
         ax.view_init(elev=22, azim=-50)
     figure.supxlabel("Colour: step in the trial. Height: the running sum's readout.", size=9)

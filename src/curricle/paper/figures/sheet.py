@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 
 from curricle import geometry, plot
 from curricle.analysis import Subject
@@ -14,6 +15,7 @@ from curricle.paper.evidence import Evidence, trained
 from curricle.runner.results import Results
 
 MOST_POINTS = 1200
+_LABEL_INCHES = 0.3  # the layout engine leaves no room for the labels of 3-D axes
 
 
 class Sheet:
@@ -23,15 +25,14 @@ class Sheet:
         self, results: Results, evidence: Evidence, rows: str, size: Sequence[float], solid: str
     ) -> None:
         self.results, self.evidence = results, evidence
-        self.figure = Figure(figsize=(size[0], size[1]))
+        crowded = len(solid) > 2
+        layout = ConstrainedLayoutEngine(w_pad=_LABEL_INCHES if crowded else None)
+        self.figure = Figure(figsize=(size[0], size[1]), layout=layout)
         lines, self._axes = rows.split(";"), dict[str, Any]()
         heights = [1.25 if set(line) & set(solid) else 1 for line in lines]
         strips = self.figure.subfigures(len(lines), squeeze=False, height_ratios=heights)
         for line, [strip] in zip(lines, strips, strict=True):
-            # The layout engine leaves no room for the labels of 3-D axes.
-            grid = strip.add_gridspec(
-                1, len(line), wspace=0.15 if set(line) <= set(solid) else None
-            )
+            grid = strip.add_gridspec(1, len(line))
             for place, letter in enumerate(line):
                 projection = "3d" if letter in solid else None
                 self._axes[letter] = strip.add_subplot(grid[place], projection=projection)

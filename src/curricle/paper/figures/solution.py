@@ -65,7 +65,7 @@ def _paths(sheet: Sheet, letter: str, subject: Subject) -> None:
         ax.plot(*path.T, ".-", color=COLOURS[pushed], lw=0.7, ms=4, label=label)
         ax.plot(*path[0], "o", color=COLOURS[pushed], ms=8)
     ax.set(xlabel="PC 1 outside the readout", ylabel="PC 2 outside the readout")
-    ax.margins(0.15)
+    ax.margins(0.15, 0.22)
     ax.legend(loc="upper left", ncols=2)
 
 
