@@ -32,8 +32,8 @@ __all__ = ["ENVIRONMENT", "Pool", "RemoteError", "head_start", "pack", "tell", "
 ENVIRONMENT = {
     **dict.fromkeys(("NPROC", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1"),
     "VECLIB_MAXIMUM_THREADS": "1",
-    # Compiled whole, a scan has slow matrix products. NPROC gives XLA its one thread;
-    # `xla_cpu_multi_thread_eigen=false` would slow those products several times over.
+    # This stops XLA compiling a small loop as one kernel, whose matrix products are slow.
+    # NPROC gives XLA its one thread; `xla_cpu_multi_thread_eigen=false` would slow them too.
     "XLA_FLAGS": "--xla_backend_extra_options=xla_cpu_small_while_loop_byte_threshold=0",
     "JAX_ENABLE_X64": "0",
     "JAX_PLATFORMS": "cpu",
