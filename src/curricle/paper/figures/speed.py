@@ -30,7 +30,8 @@ def _log_ticks(axis: Axis) -> None:
 def against_solo(sheet: Sheet) -> None:
     """Each curriculum's cost against solo training's, as mean and SD over seeds; below the
     diagonal is faster. The top row counts as the paper does. The middle row leaves out
-    pretraining, and the bottom row the ten confirming epochs of every stage."""
+    pretraining, and the bottom row the ten confirming epochs of every stage, which flatters
+    curricula: the target starts from weights that those epochs trained."""
     evidence, letters = sheet.evidence, iter("ABCDEFGHI")
     for table, column, unit in (
         (evidence.costs, "total_cost", "Total epochs"),
