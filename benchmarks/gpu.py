@@ -53,14 +53,7 @@ def curricle_trainer(trainers: list[Trainer], block: Block) -> Round:
 
 def jax_trainer(model: Callable[..., jax.Array], weights: Weights, block: Block) -> Round:
     optimiser, batches = optax.adam(RATE), [array.swapaxes(2, 3) for array in block[:2]]
-
-    def loss(weights: Weights, inputs: jax.Array, targets: jax.Array) -> jax.Array:
-        return jnp.mean((model(CELL, weights, inputs) - targets) ** 2)
-
-    def update(state: Any, batch: Any) -> tuple[Any, None]:
-        weights, memory = state
-        change, memory = optimiser.update(jax.grad(loss)(weights, *batch), memory)
-        return (optax.apply_updates(weights, change), memory), None
+    update = partial(peers.jax_update, partial(peers.jax_loss, model, CELL), optimiser)
 
     @jax.jit
     @jax.vmap

@@ -10,6 +10,7 @@ from typing import Any
 
 import jax
 import jax.numpy as jnp
+import optax
 import torch
 from jax import Array
 
@@ -93,6 +94,22 @@ def _leaky(leak: float, unroll: int, weights: Weights, inputs: Array) -> Array:
 
 
 _leaky.defvjp(_leaky_forward, _leaky_backward)
+
+
+def jax_loss(
+    model: Callable[..., Array], cell: Cell, weights: Weights, inputs: Array, targets: Array
+) -> Array:
+    return jnp.mean((model(cell, weights, inputs) - targets) ** 2)
+
+
+def jax_update(
+    loss: Callable[..., Array], optimiser: optax.GradientTransformation, state: Any, batch: Any
+) -> tuple[Any, None]:
+    """One step of a scan over batches, whose state is the weights and the optimiser's memory."""
+    weights, memory = state
+    change, memory = optimiser.update(jax.grad(loss)(weights, *batch), memory)
+    return (optax.apply_updates(weights, change), memory), None
+
 
 TorchModel = tuple[Callable[[torch.Tensor], torch.Tensor], list[torch.Tensor]]
 

@@ -12,7 +12,6 @@ import argparse
 from collections.abc import Callable
 from functools import partial
 from itertools import count
-from typing import Any
 
 import jax
 import jax.numpy as jnp
@@ -69,15 +68,8 @@ def batches() -> Callable[[], list[np.ndarray]]:
 def jax_trainer(model: Callable[..., jax.Array], weights: Weights) -> Round:
     optimiser, draw, test = optax.adam(RATE), batches(), time_first(TEST.inputs, TEST.targets)
     state = (weights, optimiser.init(weights))
-
-    def loss(weights: Weights, inputs: jax.Array, targets: jax.Array) -> jax.Array:
-        return jnp.mean((model(CELL, weights, inputs) - targets) ** 2)
-
-    def update(state: Any, batch: Any) -> tuple[Any, None]:
-        weights, memory = state
-        change, memory = optimiser.update(jax.grad(loss)(weights, *batch), memory)
-        return (optax.apply_updates(weights, change), memory), None
-
+    loss = partial(peers.jax_loss, model, CELL)
+    update = partial(peers.jax_update, loss, optimiser)
     train, measure = jax.jit(partial(jax.lax.scan, update)), jax.jit(loss)
 
     def run() -> float:
