@@ -29,6 +29,8 @@ def test_examples_run(page, tmp_path, monkeypatch):
         elif language == "toml":
             tomllib.loads(text)
         elif language == "python":
+            if "import torch" in text:
+                pytest.importorskip("torch")
             exec(compile(text, str(page), "exec"), namespace)
         elif language == "console":
             for command in re.findall(r"^\$ curricle (.*)", text, re.MULTILINE):
