@@ -5,6 +5,7 @@ import re
 import threading
 
 import numpy as np
+import psutil
 import pytest
 
 import curricle
@@ -98,8 +99,6 @@ def test_workers_share_a_gpu_as_far_as_it_lets_them(
     lab, tmp_path, monkeypatch, admits, memory, workers, together
 ):
     def pretend_gpu():
-        import psutil
-
         (tmp_path / str(os.getpid())).touch()
         users = [path for path in tmp_path.iterdir() if psutil.pid_exists(int(path.name))]
         if len(users) > admits:
@@ -112,6 +111,7 @@ def test_workers_share_a_gpu_as_far_as_it_lets_them(
     monkeypatch.setattr(devices, "Crew", lambda tree, pool, together: (pool.size, together))
     with devices.crew_for(Tree.of(lab.study()), 2, "gpu", workers=8) as crew:
         assert crew == (workers, together)  # the tree has two branches
+        assert sum(psutil.pid_exists(int(path.name)) for path in tmp_path.iterdir()) == workers
 
 
 def test_an_unknown_device_is_refused(lab, tmp_path):

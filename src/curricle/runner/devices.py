@@ -100,7 +100,7 @@ def crew_for(tree: Tree, seeds: int, device: str, workers: int | None) -> Iterat
             if not fault and (memory := min(answer.result() for answer in answers)):
                 fitting = max(1, int(memory // max(map(_bytes_on_gpu, tree.nodes.values()))))
                 together = min(MOST_TOGETHER, 1 << (fitting.bit_length() - 1))
-                pool.size = min(size, fitting // min(together, seeds))
+                pool.shrink(fitting // min(together, seeds))  # an idle one holds GPU memory too
                 yield Crew(tree, pool, together)
                 return
     raise InputError(

@@ -137,7 +137,12 @@ class Pool[Tag]:
         return self
 
     def __exit__(self, *fault: object) -> None:
-        while self._workers:
+        self.shrink(0)
+
+    def shrink(self, size: int) -> None:
+        """Keep at most `size` workers. The others end at once, whatever they are doing."""
+        self.size = min(self.size, size)
+        while len(self._workers) > size:
             self._workers.pop().stop()
 
     @property
