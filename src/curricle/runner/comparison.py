@@ -118,14 +118,21 @@ def _against(own: pd.DataFrame, solo: pd.DataFrame | None) -> dict[str, Any]:
     return row | {"pairs": len(shared), "bound": _BOUNDS.get(failed, "unknown")}
 
 
+def rivals(rows: Iterable[Any]) -> list[Any]:
+    """The rows of one target that met its criterion and have a speed-up, the best first."""
+    compared = (row for row in rows if row["converged"] and row["pairs"])
+    return sorted(compared, key=lambda row: row["total_speedup"], reverse=True)
+
+
 def _against_best(family: list[dict[str, Any]], costs: list[pd.DataFrame]) -> list[float]:
     """For each curriculum but solo and the best of the rest, the p-value of their difference."""
-    rivals = [at for at, row in enumerate(family) if row["converged"] and row["pairs"]]
-    best = max(rivals, key=lambda at: family[at]["total_speedup"], default=0)
-    return [
-        _against(own, costs[best])["total_p_value"] if at in rivals and at != best else np.nan
-        for at, own in enumerate(costs)
-    ]
+    totals = {row["curriculum"]: own["total_cost"] for row, own in zip(family, costs, strict=True)}
+    best, *others = [row["curriculum"] for row in rivals(family)] or [None]
+    p_values = {
+        name: stats.paired_ratio(*totals[best].align(totals[name], join="inner")).p_value
+        for name in others
+    }
+    return [p_values.get(name, np.nan) for name in totals]
 
 
 def comparison_table(entries: Sequence[Entry], cost: str) -> pd.DataFrame:

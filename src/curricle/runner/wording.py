@@ -6,6 +6,8 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
+from curricle.runner.comparison import rivals
+
 NOTE = (
     "Costs are means over seeds. Speed-ups over solo training are paired by seed, with 95% "
     "intervals and Holm-corrected p. A run that failed is charged its whole budget, which makes "
@@ -54,8 +56,8 @@ def _doubt(cheapest: Any) -> str:
     )
 
 
-def _close(rivals: list[Any]) -> str:
-    names = [row["curriculum"] for row in rivals if row["best_p_value"] >= 0.05]
+def _close(ranked: list[Any]) -> str:
+    names = [row["curriculum"] for row in ranked if row["best_p_value"] >= 0.05]
     shown = ", ".join(names[:_MOST_NAMED])
     more = f" and {len(names) - _MOST_NAMED} more" * (len(names) > _MOST_NAMED)
     return f" Its lead over {shown}{more} is within seed noise." if names else ""
@@ -66,22 +68,21 @@ def _answer(rows: list[Any]) -> str:
         return "No run has finished yet."
     if not (solved := [row for row in rows if row["converged"]]):
         return "No run met the criterion."
-    rivals = [row for row in solved if row["pairs"]]
-    if not rivals:
+    if not (ranked := rivals(rows)):
         best = min(solved, key=lambda row: row["total_cost"])
         if pd.isna(best["baseline"]):
             alone = ". No curriculum trains this target alone."
         else:
             alone = ", with no other solution to compare it to."
         return f"Cheapest: {best['curriculum']}{alone}{_doubt(best)}"
-    best = max(rivals, key=lambda row: row["total_speedup"])
+    best = ranked[0]
     if math.isnan(p := best["total_p_value"]):
         sure = "one seed cannot say how sure that is"
     else:
         sure = "beyond seed noise" if p < 0.05 else "within seed noise"
     gain = f"{_speedup(best, 'total')} in total; {sure}"
     if best["total_speedup"] > 1:
-        return f"Cheapest: {best['curriculum']}, {gain}.{_close(rivals)}{_doubt(best)}"
+        return f"Cheapest: {best['curriculum']}, {gain}.{_close(ranked)}{_doubt(best)}"
     [solo] = (row for row in rows if row["curriculum"] == best["baseline"])
     others = f"The best of the others is {best['curriculum']}"
     if not solo["converged"]:
