@@ -121,6 +121,7 @@ def kills() -> str:
             kept, tally["studies finished"] = {}, tally["studies finished"] + 1
     curricle(*arguments(out))
     check(out)
+    assert all(tally[blow] for blow in BLOWS), f"some kind of blow never ended a run: {tally}"
     return f"{dict(tally)}; every process was gone within {longest:.2f} s"
 
 
@@ -196,6 +197,8 @@ def read_only() -> str:
 
 
 if __name__ == "__main__":
+    # Started in the background, this process and its children would ignore Ctrl-C.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     with tempfile.TemporaryDirectory() as scratch:
         os.chdir(scratch)
         Path("study.toml").write_text(STUDY)
