@@ -34,10 +34,10 @@ SIZES = {"units": (32, 100, 256, 500), "batch": (1, 32, 128), "steps": (50, 1000
 CELLS = ("leaky", "current", "gru", "lstm")
 # These differ from their tanh forms only pointwise, so they run at 100 units alone.
 VARIANTS = ("leaky-relu", "leaky-softplus", "current-relu", "current-softplus")
-PEERS = ("jax_scan", "torch_loop", "torch_fused")
+PEERS = ("jax_scan", "jax_fused", "torch_loop", "torch_fused")
 INPUTS, OUTPUTS = 2, 1
 SECONDS_EACH = 0.08
-MOST_COPIES = 6  # that a contender holds of all steps' drives; all four hold the weights too
+MOST_COPIES = 6  # that a contender holds of all steps' drives; all of them hold the weights too
 
 
 class Entry(NamedTuple):
@@ -54,12 +54,12 @@ class Entry(NamedTuple):
 COLUMNS = (*Entry._fields, "curricle", *PEERS, "at_peak", "at_bandwidth")  # times in seconds
 
 
-def jax_gradient(model: Callable[..., jax.Array], *arrays: Any) -> timing.Call:
+def jax_gradient(model: Callable[..., jax.Array], *arrays: Any, **options: str) -> timing.Call:
     def loss(weights: Weights, inputs: jax.Array, targets: jax.Array) -> jax.Array:
         return jnp.mean((model(weights, inputs) - targets) ** 2)
 
     arrays = jax.device_put(arrays)
-    gradient = jax.jit(jax.grad(loss)).lower(*arrays).compile()
+    gradient = jax.jit(jax.grad(loss)).lower(*arrays).compile(options)
     return lambda: gradient(*arrays).w_rec.block_until_ready()
 
 
@@ -83,7 +83,10 @@ def contenders(entry: Entry, with_peers: bool) -> dict[str, timing.Call]:
     by_sequence = (array.swapaxes(0, 1).copy() for array in data)
     calls = {"curricle": jax_gradient(ours, weights, *by_sequence)}
     if with_peers:
-        calls["jax_scan"] = jax_gradient(partial(peers.jax_scan, cell), weights, *data)
+        scan = (partial(peers.jax_scan, cell), weights, *data)
+        calls["jax_scan"] = jax_gradient(*scan)
+        if entry.batch == 1:  # without a worker's flag, XLA makes one kernel of so small a loop
+            calls["jax_fused"] = jax_gradient(*scan, xla_backend_extra_options="")
         calls["torch_loop"] = torch_gradient(peers.torch_loop(cell, weights), *data)
         if cell.gates > 1:
             calls["torch_fused"] = torch_gradient(peers.torch_fused(cell, weights), *data)
@@ -125,7 +128,7 @@ def judge(rows: pd.DataFrame) -> pd.DataFrame:
     # Half a peer's time is under limit / 0.8 exactly when that peer is above 40% of the limit.
     allowed = np.maximum(rows[list(PEERS)].min(axis=1) / 2, limit / 0.8)
     return rows.assign(
-        jax=rows["jax_scan"] / ours,
+        jax=rows[["jax_scan", "jax_fused"]].min(axis=1) / ours,
         torch=rows[["torch_loop", "torch_fused"]].min(axis=1) / ours,
         share=limit / ours,
         margin=allowed / ours,
