@@ -54,11 +54,10 @@ class Entry(NamedTuple):
 COLUMNS = (*Entry._fields, "curricle", *PEERS, "at_peak", "at_bandwidth")  # times in seconds
 
 
-def jax_gradient(model: Callable[..., jax.Array], *arrays: Any, **options: str) -> timing.Call:
-    def loss(weights: Weights, inputs: jax.Array, targets: jax.Array) -> jax.Array:
-        return jnp.mean((model(weights, inputs) - targets) ** 2)
-
-    arrays = jax.device_put(arrays)
+def jax_gradient(
+    model: Callable[..., jax.Array], cell: Cell, *arrays: Any, **options: str
+) -> timing.Call:
+    loss, arrays = partial(peers.jax_loss, model, cell), jax.device_put(arrays)
     gradient = jax.jit(jax.grad(loss)).lower(*arrays).compile(options)
     return lambda: gradient(*arrays).w_rec.block_until_ready()
 
@@ -77,13 +76,13 @@ def contenders(entry: Entry, with_peers: bool) -> dict[str, timing.Call]:
     weights = Weights(*drawn, np.zeros(OUTPUTS, np.float32))
     data = [rng.random((entry.steps, entry.batch, n), np.float32) for n in (INPUTS, OUTPUTS)]
 
-    def ours(weights: Weights, inputs: jax.Array) -> jax.Array:
+    def ours(cell: Cell, weights: Weights, inputs: jax.Array) -> jax.Array:
         return rollout(cell, weights, inputs, jnp.uint32(0)).outputs
 
     by_sequence = (array.swapaxes(0, 1).copy() for array in data)
-    calls = {"curricle": jax_gradient(ours, weights, *by_sequence)}
+    calls = {"curricle": jax_gradient(ours, cell, weights, *by_sequence)}
     if with_peers:
-        scan = (partial(peers.jax_scan, cell), weights, *data)
+        scan = (peers.jax_scan, cell, weights, *data)
         calls["jax_scan"] = jax_gradient(*scan)
         if entry.batch == 1:  # without a worker's flag, XLA makes one kernel of so small a loop
             calls["jax_fused"] = jax_gradient(*scan, xla_backend_extra_options="")
