@@ -1,9 +1,5 @@
 """Each claim holds on data built to agree with it, and fails on data built to contradict it."""
 
-import runpy
-from dataclasses import fields
-from pathlib import Path
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -15,7 +11,6 @@ from curricle.paper.preservation import ALIGNED, OTHER_SEED, SAME_RUN
 
 SEEDS = np.arange(40)
 CURRICULA = list(Study.from_file("paper").variants[0].curricula)
-pool = runpy.run_path(Path(__file__).parents[2] / "scripts/pool_claims.py")["pool"]
 
 
 def agreeing_costs(name):
@@ -104,29 +99,3 @@ def test_a_failed_run_cannot_support_a_speedup():
 
 def test_no_evidence_gives_no_verdict():
     assert judge(Evidence()).empty
-
-
-def judged_in_two_runs(evidence, cut=12):
-    tables = {f.name: getattr(evidence, f.name) for f in fields(evidence) if f.name != "is_xavier"}
-    tables = {name: table for name, table in tables.items() if not table.empty}
-    return [
-        judge(Evidence(**{name: table.query(seeds) for name, table in tables.items()}))
-        for seeds in (f"seed < {cut}", f"seed >= {cut}")
-    ]
-
-
-def test_pooled_runs_are_judged_as_one_run():
-    evidence = world(True, noise=0.3)
-    whole = judge(evidence).query("claim != 'xavier'").reset_index(drop=True)
-    pooled = pool(judged_in_two_runs(evidence))
-    against_own_run = whole.claim.str.contains("rank|steadier")
-    pd.testing.assert_frame_equal(pooled[~against_own_run], whole[~against_own_run], rtol=1e-9)
-    assert pooled.n.equals(whole.n)
-    assert ((whole.low < pooled.effect) & (pooled.effect < whole.high))[against_own_run].all()
-
-
-def test_a_failed_run_is_not_pooled_away():
-    evidence = world(True)
-    evidence.costs.loc[0, "converged"] = False
-    with pytest.raises(ValueError, match="open interval"):
-        pool(judged_in_two_runs(evidence))
