@@ -24,8 +24,9 @@ _RULE = (
 
 
 def effect_text(row: Any) -> str:
-    """With enough digits to see on which side of zero a small effect's interval ends."""
-    form = ".2g" if abs(row.effect) < 0.05 else ".2f"
+    """With enough digits to see on which side of zero the interval ends."""
+    ends_near_zero = any(0 < abs(end) < 0.005 for end in (row.low, row.high))
+    form = ".2g" if abs(row.effect) < 0.05 or ends_near_zero else ".2f"
     interval = "" if math.isnan(row.low) else f" [{row.low:{form}}, {row.high:{form}}]"
     return f"{row.effect:{form}}{interval}"
 
